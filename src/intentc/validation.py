@@ -1,7 +1,13 @@
 """Holds a document to a pydantic model, and words each failure as a problem with a line and a remedy."""
 
+import ast
+import inspect
+import sys
 from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -16,8 +22,29 @@ MAX_MISTAKES = 1000
 Read = TypeVar("Read", bound=BaseModel)
 
 
+@cache
+def _descriptions(model: type) -> dict[str, str]:
+    """Each key's docstring. pydantic's `use_attribute_docstrings` would parse the source in every run."""
+    source = _classes(sys.modules[model.__module__])[model.__name__]
+    return {
+        ast.unparse(key.target): inspect.cleandoc(ast.literal_eval(below.value))
+        for key, below in pairwise(source.body)
+        if isinstance(key, ast.AnnAssign) and isinstance(below, ast.Expr)
+    }
+
+
+@cache
+def _classes(module: ModuleType) -> dict[str, ast.ClassDef]:
+    return {node.name: node for node in ast.parse(inspect.getsource(module)).body if isinstance(node, ast.ClassDef)}
+
+
+def _describe(schema: dict[str, Any], model: type) -> None:
+    for name, description in _descriptions(model).items():
+        schema["properties"][name]["description"] = description
+
+
 class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, json_schema_extra=_describe)
 
 
 def read(model: type[Read], path: Path) -> tuple[Read, Document]:
@@ -90,7 +117,7 @@ def keys_of(annotation: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
             here = (*path, field.alias or name)
-            yield here, field.description or ""
+            yield here, _descriptions(annotation).get(name, "")
             yield from keys_of(field.annotation, here)
     else:
         listed = getattr(annotation, "__origin__", None) in (list, tuple)

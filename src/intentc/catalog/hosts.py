@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 from intentc.catalog import load
 
@@ -41,8 +42,13 @@ class DcqcnParameter:
 
 
 @cache
+def _data() -> Any:
+    return load("hosts")
+
+
+@cache
 def nic_models() -> dict[str, NicModel]:
-    return {name: NicModel(name, **entry) for name, entry in load("hosts")["nics"].items()}
+    return {name: NicModel(name, **entry) for name, entry in _data()["nics"].items()}
 
 
 @cache
@@ -56,10 +62,10 @@ def host_profiles() -> dict[str, HostProfile]:
             nic_models()[entry["nic"]],
             tuple(entry["pci"]) if "pci" in entry else None,
         )
-        for name, entry in load("hosts")["profiles"].items()
+        for name, entry in _data()["profiles"].items()
     }
 
 
 @cache
 def dcqcn_parameters() -> dict[str, DcqcnParameter]:
-    return {name: DcqcnParameter(name, *entry) for name, entry in load("hosts")["dcqcn"].items()}
+    return {name: DcqcnParameter(name, *entry) for name, entry in _data()["dcqcn"].items()}

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
-from intentc.catalog import load
+from intentc.catalog import DATA, load
 from intentc.catalog.ecn import Ecn
 
 LOSSLESS_POOL = "ingress_lossless_pool"  # buffermgrd knows it by this name
@@ -111,8 +110,7 @@ class Hwsku:
 
 @cache
 def hwsku_names() -> tuple[str, ...]:
-    folder = files("intentc.catalog") / "data" / "hwskus"
-    return tuple(sorted(file.name.removesuffix(".yaml") for file in folder.iterdir() if file.name.endswith(".yaml")))
+    return tuple(sorted(file.stem for file in (DATA / "hwskus").glob("*.yaml")))
 
 
 @cache

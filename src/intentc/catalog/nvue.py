@@ -9,8 +9,9 @@ and `<text>`.
 import json
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
 from typing import Literal
+
+from intentc.catalog import DATA
 
 Dialect = Literal["old", "new"]
 OLDEST, FIRST_NEW, NEWEST = (5, 9), (5, 15), (5, 18)
@@ -37,7 +38,7 @@ FREE = Node("free")
 
 @cache
 def schema() -> Node:
-    data = json.loads((files(__package__) / "data" / "nvue.json").read_bytes())
+    data = json.loads((DATA / "nvue.json").read_bytes())
 
     def only(in_old: bool, in_new: bool) -> Dialect | None:
         return None if in_old == in_new else "old" if in_old else "new"

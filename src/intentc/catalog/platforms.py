@@ -24,9 +24,6 @@ class Platform:
     own_hwsku: Hwsku | None = None  # its tables, where the intent brings them
     like: str | None = None  # the catalog's model, for a platform of the intent's own
 
-    def __hash__(self) -> int:
-        return hash(self.model)  # it is looked up for every link, and all its fields take five times as long
-
     @property
     def ports(self) -> int:
         return self.cages * self.split

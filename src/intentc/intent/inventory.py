@@ -7,7 +7,6 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import netaddr
 import yaml
 
 from intentc import document, spreadsheet, units
@@ -71,6 +70,8 @@ def host_name(value: str) -> str:
 
 
 def _address(value: str) -> str:
+    import netaddr  # slow to import, and most builds have no inventory
+
     address, _, length = value.partition("/")
     try:
         parsed = netaddr.IPAddress(address)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Annotated, Any
 
-import netaddr
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
@@ -49,6 +48,8 @@ _UNROUTABLE = ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3")
 
 
 def _pool(value: object) -> Prefix:
+    import netaddr  # slow to import, and most intents keep the default pools
+
     written = units.text(value)
     try:
         if not re.fullmatch(r"[0-9]+(\.[0-9]+){3}/[0-9]+", written):
