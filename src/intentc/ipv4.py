@@ -1,10 +1,18 @@
 """IPv4 addresses as integers. A large fabric has too many for netaddr's objects, which serve the intent alone."""
 
 from functools import lru_cache
-from socket import inet_ntoa
+from socket import AF_INET, inet_ntoa, inet_pton
 from typing import NamedTuple
 
 _OCTETS = tuple(map(str, range(256)))
+
+
+def address(text: str) -> int | None:
+    """Four numbers up to 255, without leading zeros."""
+    try:
+        return int.from_bytes(inet_pton(AF_INET, text))
+    except (OSError, ValueError):
+        return None
 
 
 def dotted(address: int) -> str:

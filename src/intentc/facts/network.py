@@ -1,6 +1,8 @@
 """Everything that the files say."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 from intentc.facts.host import Host
@@ -21,6 +23,11 @@ class Link(NamedTuple):
     length: float | None = None  # metres
     plane: int | None = None
     rail: int | None = None
+
+    @classmethod
+    def each(cls, rows: Iterable[tuple[object, ...]]) -> Iterator["Link"]:
+        """Links from rows that have every field. It is `_make` without a call into Python for each."""
+        return map(tuple.__new__, repeat(cls), rows)
 
 
 @dataclass(slots=True, eq=False)

@@ -9,9 +9,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from socket import AF_INET, inet_pton
 from typing import Any, Literal
 
+from intentc import ipv4
 from intentc.facts.kubernetes import AddressPool, Allocation, KubernetesFile, NicTemplate, SriovNetwork, SriovPolicy
 from intentc.facts.source import Flaw, Source, Spot
 from intentc.ipv4 import Prefix
@@ -91,7 +91,7 @@ class _Object:
     def prefix(self, *keys: Key) -> Prefix | None:
         written = str(_at(self.spec, *keys))
         dotted, _, length = written.partition("/")
-        address = _address(dotted)
+        address = ipv4.address(dotted)
         if address is None or not re.fullmatch(r"[12]?[0-9]|3[012]", length) or address % (1 << 32 - int(length)):
             self.bad(f"`{keys[-1]}` is not an IPv4 prefix without host bits", "write it as 10.160.0.2/31", *keys)
             return None
@@ -105,13 +105,6 @@ def _at(tree: Any, *keys: Key) -> Any:
         else:
             tree = tree[key] if isinstance(tree, list) and isinstance(key, int) else None
     return tree
-
-
-def _address(text: str) -> int | None:
-    try:
-        return int.from_bytes(inet_pton(AF_INET, text))
-    except (OSError, ValueError):
-        return None
 
 
 def _objects(document: Source, file: KubernetesFile) -> Iterator[_Object]:
@@ -203,7 +196,7 @@ def _allocations(item: _Object, cidr: Prefix) -> Iterator[Allocation]:
         if not (prefix := item.prefix(*at, "prefix")):
             continue
         node, written = item.text(*at, "nodeName"), item.text(*at, "gateway")
-        gateway = _address(written) if written else None if index is None else prefix.address + index
+        gateway = ipv4.address(written) if written else None if index is None else prefix.address + index
         if prefix.length != length or not cidr.covers(prefix):
             hint = "nv-ipam refuses the whole pool: make it agree with `cidr` and `perNodeNetworkPrefix`"
             item.bad("a static prefix is outside the pool, or of another size", hint, *at, "prefix")

@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from io import FileIO
 from typing import Any
 
+import orjson
+
 from intentc.facts.source import Flaw, Source, Spot
 from intentc.readers import limits
 
@@ -23,7 +25,6 @@ Path = tuple[str | int, ...]
 
 _ORDINARY = bytes(range(32, 127)).translate(None, b"&!~\\") + b"\r\n"
 _ALIAS_OR_DOCUMENT = re.compile(rb"\*\w|<<|^(?:---|\.\.\.|%)", re.MULTILINE)
-_PADDED = re.compile(r"0(?:\.[0-9]+|(?<=\.0))[,\]}\n]")  # rapidyaml may have made it of `.5` or `5.`
 _TIGHT_COLON = re.compile(rb":(?<=\s:)\S")  # after `? key`, rapidyaml does not insist on a space
 _NULLS = frozenset({"", "~", "null"})
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?").fullmatch
@@ -70,7 +71,7 @@ def _quickly(content: bytes) -> Any:
     content = content.removeprefix(b"---\n")
     if content.translate(None, _ORDINARY):
         return None
-    if any(mark in content for mark in (b"*", b"<<", b"--", b"...", b"%")) and _ALIAS_OR_DOCUMENT.search(content):
+    if any(mark in content for mark in (b"*", b"<", b"%", b"---", b"...")) and _ALIAS_OR_DOCUMENT.search(content):
         return None
     if _TIGHT_COLON.search(content):
         return None
@@ -81,10 +82,10 @@ def _quickly(content: bytes) -> Any:
             text = ryml.emit_json(ryml.parse_in_arena(content))
         if not text or "  " * MAX_DEPTH in text or "NaN" in text or "Infinity" in text:
             return None
-        if _PADDED.search(text):
-            return None
         tree = _DECODER.decode(text)
     except (ryml.ExceptionBasic, ValueError):
+        return None
+    if orjson.dumps(tree).count(b'":') != text.count('":'):  # a repeated key was dropped
         return None
     return _spelled(tree) if "true" in text or "false" in text else tree
 
@@ -102,14 +103,13 @@ def _quiet() -> Iterator[None]:
             os.close(saved)
 
 
-def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    if len(mapping) != len(pairs):
-        raise ValueError("a key is repeated")
-    return mapping
+def _fraction(text: str) -> Number:
+    if text.lstrip("-").startswith("0.") or text.endswith(".0"):
+        raise ValueError("rapidyaml may have made it of `.5` or `5.`")
+    return Number(text)
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_mapping, parse_int=Number, parse_float=Number)
+_DECODER = json.JSONDecoder(parse_int=Number, parse_float=_fraction)
 
 
 def _spelled(tree: Any) -> Any:

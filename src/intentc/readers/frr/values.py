@@ -2,8 +2,8 @@
 
 import re
 from difflib import get_close_matches
-from ipaddress import IPv4Address
 
+from intentc import ipv4
 from intentc.facts.source import FlawKind, Severity
 from intentc.ipv4 import Prefix
 
@@ -31,10 +31,9 @@ def asn(word: str) -> int:
 
 
 def address(word: str) -> int:
-    try:
-        return int(IPv4Address(word))
-    except ValueError:
-        raise Rejected(f"{word[:40]} is not an IPv4 address", "write four numbers up to 255, as in 10.0.0.1") from None
+    if (found := ipv4.address(word)) is None:
+        raise Rejected(f"{word[:40]} is not an IPv4 address", "write four numbers up to 255, as in 10.0.0.1")
+    return found
 
 
 def prefix(word: str) -> Prefix:

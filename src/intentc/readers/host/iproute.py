@@ -3,22 +3,14 @@
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise
-from socket import AF_INET, inet_pton
 from typing import Any
 
 from intentc.facts.host import MAIN_TABLE, Host, Nic, Route, Rule
-from intentc.ipv4 import Prefix
+from intentc.ipv4 import Prefix, address
 from intentc.readers.host.notes import Notes, decimal
 from intentc.readers.host.shell.words import known
 
 _TABLES = {"main": MAIN_TABLE, "local": 255, "default": 253}
-
-
-def address(text: str) -> int | None:
-    try:
-        return int.from_bytes(inet_pton(AF_INET, text))
-    except (OSError, ValueError):
-        return None
 
 
 def prefix(text: str) -> Prefix | None:

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
-from socket import AF_INET, inet_pton
+from operator import or_
 from typing import Any
 
 from intentc.errors import suggest
 from intentc.facts.host import MAIN_TABLE, Host, Nic, Recipe, Route, Rule, Step
 from intentc.facts.source import Flaw, FlawKind, Severity, Source, Spot
-from intentc.ipv4 import Prefix, dotted
+from intentc.ipv4 import Prefix, address, dotted
 from intentc.readers import yamltree
 from intentc.readers.host.inventory import MAX_NETDEV
 from intentc.readers.host.iproute import prefix
@@ -18,7 +18,8 @@ from intentc.readers.host.notes import decimal
 from intentc.readers.yamltree import Path
 
 _MAX_MTU = 65535
-_ADDRESS = re.compile(rb"([0-9](?<![0-9][0-9])[0-9]*\.[0-9]+\.[0-9]+\.[0-9]+)")
+# An address without its first number. A pattern that starts with a literal is several times as fast to search for.
+_TAIL = re.compile(rb"(\.[0-9]++\.[0-9]++\.[0-9]++)")
 
 
 @dataclass(slots=True)
@@ -196,27 +197,34 @@ class _File:
 
 
 @lru_cache(maxsize=64)
-def _form(texts: tuple[bytes, ...]) -> _File | None:
-    """A file with its addresses numbered from 1. Hosts' files differ only in these, so one parse serves them all."""
-    numbered = b"".join(text + dotted(number).encode() for number, text in enumerate(texts[:-1], 1)) + texts[-1]
-    file = _File(Source.of("", numbered))
-    return None if file.flaws else file
+def _form(texts: tuple[bytes, ...]) -> tuple[_File, list[int]] | None:
+    """A file with its addresses numbered from 1. Hosts' files differ only in these, so one parse serves them all.
+
+    Each text but the last ends in the first number of an address. Those numbers come back too.
+    """
+    numbered, heads = [], []
+    for number, text in enumerate(texts[:-1], 1):
+        before = text.rstrip(b"0123456789")
+        if (head := address(f"{text[len(before) :].decode()}.0.0.0")) is None:
+            return None
+        numbered += before, dotted(number).encode()
+        heads.append(head)
+    file = _File(Source.of("", b"".join(numbered) + texts[-1]))
+    return None if file.flaws else (file, heads)
 
 
 @lru_cache(maxsize=1024)  # hosts repeat each other's prefixes, and each its own gateways
-def _number(text: bytes) -> int:
-    return int.from_bytes(inet_pton(AF_INET, text.decode()))
+def _tail(text: bytes) -> int | None:
+    return address(f"0{text.decode()}")
 
 
 def _parsed(source: Source) -> tuple[_File, list[int] | None]:
     """The file or its form, and for a form the addresses that its numbers stand for."""
-    pieces = _ADDRESS.split(source.content)
-    try:
-        values = [0, *map(_number, pieces[1::2])]
-    except OSError:
-        return _File(source), None
-    form = _form(tuple(pieces[::2]))
-    return (form, values) if form else (_File(source), None)
+    pieces = _TAIL.split(source.content)
+    tails = list(map(_tail, pieces[1::2]))
+    if None not in tails and (form := _form(tuple(pieces[::2]))):
+        return form[0], [0, *map(or_, form[1], tails)]
+    return _File(source), None
 
 
 def attach(host: Host, source: Source) -> list[str]:

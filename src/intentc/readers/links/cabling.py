@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from operator import itemgetter
 from sys import intern
 
 from intentc import spreadsheet, units
@@ -45,22 +46,22 @@ def _rows(sheet: spreadsheet.Sheet, file: LinkFile) -> None:
             file.flaws.append(Flaw("repeated-key", f"two columns are {name}", "remove one", Spot(path, sheet.line)))
     a, a_port, b, b_port = map(sheet.headings.index, _ENDS)
     columns = {name: sheet.headings.index(name) for name in _DETAILS if name in sheet.headings}
-    known: dict[tuple[str, ...], list[int | None]] = {}
+    details_of = itemgetter(*columns.values()) if columns else len
+    known: dict[object, tuple[int | None, ...]] = {}
     for line, row in sheet.rows:
-        ends = intern(row[a]), intern(row[a_port]), intern(row[b]), intern(row[b_port])
+        ends = intern(row[a]), intern(row[a_port]), intern(row[b]), intern(row[b_port]), line
         if row[0].startswith("#"):
             continue
         if file.flaws and limits.hopeless(file.flaws):
             return
-        if not all(ends):
+        if "" in ends:
             message = f"the row has no {_ENDS[ends.index('')]}"
             file.flaws.append(Flaw("missing-setting", message, "name both ends of the cable", Spot(path, line)))
             continue
-        cells = tuple(map(row.__getitem__, columns.values()))
-        if cells not in known:
-            given = dict(zip(columns, cells, strict=True))
-            known[cells] = [_detail(name, given.get(name), line, file) for name in _DETAILS]
-        file.links.append(Link._make((*ends, line, *known[cells])))
+        if (details := known.get(cells := details_of(row))) is None:
+            given = {name: row[column] for name, column in columns.items()}
+            details = known[cells] = tuple(_detail(name, given.get(name), line, file) for name in _DETAILS)
+        file.links.append(tuple.__new__(Link, ends + details))
 
 
 def _detail(name: str, cell: str | None, line: int, file: LinkFile) -> int | None:

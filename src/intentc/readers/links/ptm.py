@@ -1,6 +1,7 @@
 """PTM's topology.dot: an undirected graph whose edges are "device":"port" -- "device":"port"."""
 
 import re
+from itertools import count, repeat
 from sys import intern
 
 from intentc.facts.network import Link, LinkFile
@@ -13,16 +14,15 @@ _END = rf"{_NAME}[ \t]*+:[ \t]*+{_NAME}"
 _TOKEN = re.compile(
     rf'\s*+(?:{_END}\s*+--\s*+{_END};?|"[^"\n]*+"|[\w.]++|(?://|#).*|/\*(?s:.*?)(?:\*/|\Z)|\[[^\]]*+|(--|->|[{{}}])|.|\Z)'
 )
-# Most files have one edge on each line and nothing else, and are read in a third of the time.
-_PLAIN = re.compile(r"graph \w+ \{\n(.*\n)\}\n", re.DOTALL)
-_PLAIN_EDGE = re.compile(r'^ *+"([^"\n]++)":"([^"\n]++)" -- "([^"\n]++)":"([^"\n]++)";?$', re.MULTILINE)
-_NO_DETAILS = (None,) * 4
+# Most files have one edge on each line and nothing else, and are read in a fraction of the time.
+_PLAIN = re.compile(r'graph \w+ \{\n(?: *+"[^"\n]++":"[^"\n]++" -- "[^"\n]++":"[^"\n]++";?\n)++\}\n')
+_BLOCK = re.compile(r"(?s:.{1,65536})[^\n]*+")  # whole lines; splitting all at once would take too much memory
 
 
 def read(source: Source) -> LinkFile:
     file, text = LinkFile(source, "ptm"), source.text
-    if (plain := _PLAIN.fullmatch(text)) and len(edges := _PLAIN_EDGE.findall(plain[1])) == plain[1].count("\n"):
-        file.links = [Link._make((*map(intern, ends), line, *_NO_DETAILS)) for line, ends in enumerate(edges, 2)]
+    if _PLAIN.fullmatch(text):
+        file.links = _plain_links(text)
         return file
     line, counted, depth, closed = 1, 0, 0, False
     for token in _TOKEN.finditer(text):
@@ -46,3 +46,11 @@ def read(source: Source) -> LinkFile:
         hint = "restore the file: its edges belong between `graph G {` and `}`"
         file.flaws.append(Flaw("unreadable", "the graph is missing or cut short", hint, Spot(source.path, line)))
     return file
+
+
+def _plain_links(text: str) -> list[Link]:
+    links: list[Link] = []
+    for block in _BLOCK.finditer(text):
+        names = map(intern, block[0].split('"')[1::2])
+        links += Link.each(zip(names, names, names, names, count(len(links) + 2), *[repeat(None)] * 4))
+    return links

@@ -44,19 +44,19 @@ def read(sources: list[Source]) -> Switch:
         return switch
     switch.locators.append(partial(locate.locate, files))
     switch.settings["nvue"] = partial(settings.normalised, files)
-    switch.unmodelled = settings.unmodelled(tree) + loaded.skipped
+    layout = ports.Layout(tree)
+    switch.unmodelled = settings.unmodelled(tree, layout) + loaded.skipped
     switch.release = loaded.release
     switch.max_ecmp = 128 if loaded.dialect == "old" else 256
     if platform := _platform(loaded.model):
         switch.platform, switch.asic = platform.model, platform.asic
-    layout = ports.Layout(tree)
     ports.fill(switch, tree, layout, platform)
     # A Spectrum-X profile makes breakouts and QoS that the saved file does not show.
     switch.fragment = not switch.ports or bool(loaded.skipped) or bool(at(tree, "system", "do-spx"))
     switch.bgp = bgp.read(tree)
     switch.routing_known = not switch.fragment or switch.bgp is not None
     _forwarding(switch, tree)
-    switch.filtered = _filtered(switch, tree)
+    switch.filtered = _filtered(switch, layout)
 
     audit = Audit(tree, layout, platform, loaded.typed)
     problems = [*audit.problems(), *bgp.problems(tree, loaded.typed)]
@@ -91,16 +91,15 @@ def _forwarding(switch: Switch, tree: Tree) -> None:
         switch.vxlan, switch.vxlan_keeps_dscp = True, into == "copy" and out in ("copy", "preserve")
 
 
-def _filtered(switch: Switch, tree: Tree) -> frozenset[str]:
+def _filtered(switch: Switch, layout: ports.Layout) -> frozenset[str]:
     """The ports that have an ACL, or whose bond has. One for the control plane leaves forwarded traffic alone."""
     bound = {
         name
-        for name, interface in at(tree, "interface").items()
-        if "acl" in interface
-        for acl in interface["acl"].values()
-        if any("control-plane" not in way for way in acl.values())
+        for names, interface in layout.runs
+        if any("control-plane" not in way for acl in at(interface, "acl").values() for way in acl.values())
+        for name in names
     }
-    return frozenset(name for name, port in switch.ports.items() if bound and bound & {name, port.bond})
+    return frozenset(name for name, port in switch.ports.items() if bound & {name, port.bond}) if bound else frozenset()
 
 
 def _switched_off(loaded: config.Config) -> Iterator[Problem]:

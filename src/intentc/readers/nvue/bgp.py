@@ -6,9 +6,9 @@ from hashlib import sha256
 from typing import Any
 
 from intentc.facts.bgp import Aggregate, Bfd, Bgp, Clause, Filter, Peering, PrefixEntry, steers
-from intentc.ipv4 import Prefix
+from intentc.ipv4 import Prefix, address
 from intentc.readers.nvue import statics
-from intentc.readers.nvue.tree import BGP, Problem, Tree, address, at, listed, number, prefix, prefixes
+from intentc.readers.nvue.tree import BGP, Problem, Tree, at, listed, number, prefix, prefixes
 
 FAMILY = ("address-family", "ipv4-unicast")
 _DEFAULTS = frozenset({"none", "auto", "disabled", "off"})
@@ -107,7 +107,7 @@ def _beside_bgp(tree: Tree) -> Iterator[str]:
         yield "OSPF"
     if "ipv4" in statics.branch(router.get("rib")):
         yield "a filter between BGP and the forwarding table"
-    if any(at(each, "router").get("pbr") for each in at(tree, "interface").values()):
+    if any(each["router"].get("pbr") for each in at(tree, "interface").values() if "router" in each):
         yield "policy-based routing"
     units = statics.branch(statics.branch(tree.get("maintenance")).get("unit"))
     if any("enabled" in statics.branch(statics.branch(each).get("mode")) for each in units.values()):

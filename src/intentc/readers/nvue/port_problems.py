@@ -13,7 +13,37 @@ from intentc.readers.nvue.tree import ALL_PORTS, NOTHING, Path, Problem, Tree, a
 _SERVICE_PORTS = {"sn5600": 1}  # the other models have two
 _ADAPTIVE = ("router", "adaptive-routing", "state")
 _NOT_ON_A_CAGE = [("ipv4", "address"), ("bridge", "domain"), ("qos",), ("link", "mtu"), ("link", "speed"), ("vrf",)]
-_cage_name = lru_cache(maxsize=1024)("swp{}".format)
+
+
+@lru_cache(maxsize=64)  # the switches of a tier are split alike
+def _breakouts(
+    ports: tuple[str, ...], splits: tuple[tuple[str, int], ...]
+) -> list[tuple[str, FlawKind, Path, str, str, Severity]]:
+    """Where the ports' names do not fit the breakouts of their cages."""
+    found: list[tuple[str, FlawKind, Path, str, str, Severity]] = []
+    parts_of = dict(splits)
+    highest: dict[int, int] = {}  # the highest part in use, by the number of parts
+    for name in ports:
+        cage, part = place(name) or (0, None)
+        if part is None:
+            continue
+        parts = parts_of.get(f"swp{cage}", 1)
+        highest[parts] = max(part, highest.get(parts, 0))
+        if parts < 2:
+            hint = "set `link breakout` on the cage, or use the cage's own name"
+            found.append((name, "dangling-reference", (), "a part of a cage that has no breakout", hint, "error"))
+        elif part >= parts:
+            message = f"a {parts}x breakout has only the parts s0 to s{parts - 1}"
+            found.append(
+                (name, "dangling-reference", (), message, "count the parts from s0, or split further", "error")
+            )
+    for parts, part in highest.items():
+        if parts > 2 and part < parts // 2:
+            message = f"split {parts}x, but no part above s{part} is configured, so half the lanes are idle"
+            hint = "check the breakout against the cables"
+            cages = (name for name, own in splits if own == parts)
+            found += ((name, "misread", ("link", "breakout"), message, hint, "warning") for name in cages)
+    return found
 
 
 class Audit:
@@ -23,25 +53,25 @@ class Audit:
         self.tree, self.layout, self.platform = tree, layout, platform
         self.bound: set[tuple[str, str]] = set()
         self.found: dict[tuple[FlawKind, Path, str, str, Severity], list[str]] = defaultdict(list)
-        self.access = Counter(
-            (domain, member.get("access"))
-            for own in layout.interfaces.values()
-            if "bridge" in own
-            for domain, member in at(own, "bridge", "domain").items()
-        )
-        self.wants_type = not typed and any("type" in own for own in layout.interfaces.values())
+        self.access: Counter[tuple[str, str | None]] = Counter()
+        for names, own in layout.runs:
+            for domain, member in at(own, "bridge", "domain").items():
+                self.access[domain, member.get("access")] += len(names)
+        self.wants_type = not typed and any("type" in own for _, own in layout.runs)
 
     def problems(self) -> Iterator[Problem]:
+        layout = self.layout
         self._cages()
-        alike: dict[tuple[object, ...], list[str]] = defaultdict(list)
-        for name, own in self.layout.interfaces.items():
-            get = own.get
-            if name in self.layout.bonds or "bridge" in own or not place(name):
-                alike[name,].append(name)
+        for names, own in layout.runs:
+            if (
+                "bridge" in own
+                or "bond" in own
+                or not (all(map(place, names)) and layout.bonds.keys().isdisjoint(names))
+            ):
+                for name in names:
+                    self._settings([name], layout.interfaces[name])
             else:
-                alike[id(get("link")), id(get("qos")), id(get("router")), get("type"), get("vrf")].append(name)
-        for names in alike.values():
-            self._settings(names, self.layout.interfaces[names[0]])
+                self._settings(names, own)
         for (kind, path, message, hint, severity), names in sorted(self.found.items()):
             where = ("interface", min(names, key=lambda name: (len(name), name)), *path)
             yield Problem(kind, where, f"{listed(names)}: {message}", hint, severity, message)
@@ -53,28 +83,15 @@ class Audit:
 
     def _cages(self) -> None:
         layout, platform = self.layout, self.platform
-        highest: dict[int, int] = {}  # the highest part in use, by the number of parts
-        for name in layout.named:
-            cage, part = place(name) or (0, None)
-            parts = layout.parts.get(_cage_name(cage), 1)
-            if part is not None:
-                highest[parts] = max(part, highest.get(parts, 0))
-                if parts < 2:
-                    hint = "set `link breakout` on the cage, or use the cage's own name"
-                    self._add([name], "dangling-reference", (), "a part of a cage that has no breakout", hint)
-                elif part >= parts:
-                    message = f"a {parts}x breakout has only the parts s0 to s{parts - 1}"
-                    self._add([name], "dangling-reference", (), message, "count the parts from s0, or split further")
-            elif parts != 1:
+        for name, kind, path, message, hint, severity in _breakouts(layout.named, tuple(layout.parts.items())):
+            self._add([name], kind, path, message, hint, severity)
+        for name, parts in layout.parts.items():
+            if parts != 1 and (found := place(name)) and found[1] is None:
                 self._split_cage(name, layout.interfaces[name])
-            if platform:
-                self._platform(name, cage, parts, platform)
-        for parts, part in highest.items():
-            if parts > 2 and part < parts // 2:
-                cages = [name for name, own in layout.parts.items() if own == parts]
-                message = f"split {parts}x, but no part above s{part} is configured, so half the lanes are idle"
-                hint = "check the breakout against the cables"
-                self._add(cages, "misread", ("link", "breakout"), message, hint, "warning")
+        if platform:
+            for name in layout.named:
+                cage, _ = place(name) or (0, None)
+                self._platform(name, cage, layout.parts.get(f"swp{cage}", 1), platform)
 
     def _split_cage(self, name: str, own: Tree) -> None:
         hint = "move it to the parts, which are named like swp1s0 and swp1s1"

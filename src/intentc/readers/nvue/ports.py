@@ -2,6 +2,8 @@
 
 import re
 from functools import lru_cache
+from itertools import groupby, repeat
+from operator import itemgetter
 from typing import Any, Literal
 
 from intentc.catalog.platforms import Platform, platforms
@@ -53,11 +55,11 @@ class Layout:
         self.interfaces: Tree = at(tree, "interface")
         self.parts: dict[str, int] = {}  # of each cage that has a breakout; 0 when it is disabled
         self.bonds: dict[str, str] = {}
-        for name, settings in self.interfaces.items():
-            for mode in settings.get("link", NOTHING).get("breakout", ()):
-                self.parts[name] = 0 if mode == "disabled" else number(mode[:-1]) or 1
-            if "bond" in settings:
-                self.bonds |= dict.fromkeys(at(settings, "bond", "member"), name)
+        self.runs = _runs(self.interfaces)
+        for names, settings in self.runs:
+            for mode in at(settings, "link", "breakout"):
+                self.parts |= dict.fromkeys(names, 0 if mode == "disabled" else number(mode[:-1]) or 1)
+            self.bonds |= dict.fromkeys(at(settings, "bond", "member"), names[-1])
         self.peers = {name for vrf in at(tree, "vrf").values() for name in at(vrf, "router", "bgp", "neighbor")}
         # Naming a port anywhere brings it into being.
         named = self.interfaces.keys() | self.bonds.keys() | self.peers
@@ -70,6 +72,18 @@ class Layout:
             return own
         shared = at(self.interfaces, self.bonds[name], "qos")
         return {kind: binding for kind, binding in shared.items() if kind != "pfc-watchdog"} | own
+
+
+def _runs(interfaces: Tree) -> list[tuple[list[str], Tree]]:
+    """Interfaces in a row that differ only in description and IPv4, with the settings of the first.
+
+    The ports of one range hold the very same branches, so it is enough to compare their identities.
+    """
+    every = interfaces.values()
+    shared = set().union(*every) - {"description", "ipv4"}
+    rows = zip(interfaces, *(map(id, map(dict.get, every, repeat(key))) for key in shared), strict=True)
+    runs = ([row[0] for row in run] for _, run in groupby(rows, itemgetter(slice(1, None))))
+    return [(names, interfaces[names[0]]) for names in runs]
 
 
 @lru_cache(maxsize=64)
@@ -105,22 +119,20 @@ def fill(switch: Switch, tree: Tree, layout: Layout, platform: Platform | None) 
     frozen_qos, around = qos.frozen(at(tree, "qos")), _around(tree, layout, platform)
     adaptive = at(tree, "router", "adaptive-routing").get("state") == "enabled"
     profiles: dict[Any, PortProfile] = {}
+    run_of = {name: run for run, (names, _) in enumerate(layout.runs) for name in names}
     for name in layout.ports:
-        own = layout.interfaces.get(name, NOTHING)
-        get, bond = own.get, layout.bonds.get(name)
-        upper = layout.interfaces[bond] if bond else own
+        own, bond = layout.interfaces.get(name, NOTHING), layout.bonds.get(name)
         addresses = prefixes(own["ipv4"].get("address", ())) if "ipv4" in own else ()
         routed = bool(addresses) or name in layout.peers or "description" in own
         service = platform is not None and (place(name) or (0,))[0] > platform.cages
-        # The ports of one range hold the very same branches.
-        key = id(get("link")), id(get("qos")), id(get("router")), id(get("bridge")), id(get("ipv6")), get("vrf")
-        key_with_role = key, bond, routed, service
-        if (profile := profiles.get(key_with_role)) is None:
+        key = run_of.get(name), bond, routed, service
+        if (profile := profiles.get(key)) is None:
+            upper = layout.interfaces[bond] if bond else own
             link, bridge = at(own, "link"), _bridged(tree, upper)
             in_use = (
                 routed or bond in layout.peers or bool(at(upper, "ipv4", "address") or at(upper, "ipv6", "address"))
             )
-            profile = profiles[key_with_role] = _profile(
+            profile = profiles[key] = _profile(
                 "down" not in at(link, "state") and "down" not in at(upper, "link", "state"),
                 speed_of(own),
                 _FEC.get(link.get("fec", "")),
@@ -134,7 +146,7 @@ def fill(switch: Switch, tree: Tree, layout: Layout, platform: Platform | None) 
                 adaptive and at(own, "router", "adaptive-routing").get("state") == "enabled",
                 service,
             )
-        switch.ports[name] = Port(name, profile, addresses, bond=bond, description=get("description"))
+        switch.ports[name] = Port(name, profile, addresses, None, (), bond, own.get("description"))
     for name in sorted(layout.interfaces.keys() - layout.named):
         own = layout.interfaces[name]
         if kind := _KINDS.get(type_of(name, own) or own.get("type", "")):

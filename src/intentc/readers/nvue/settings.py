@@ -44,13 +44,13 @@ def _plain(node: Node, value: Any, key: str) -> Any:
     return tree or ""
 
 
-def unmodelled(tree: Tree) -> int:
+def unmodelled(tree: Tree, layout: ports.Layout) -> int:
     def rest(branch: Tree, known: frozenset[str] | set[str]) -> int:
         return 0 if branch.keys() <= known else sum(size(branch[key]) for key in branch.keys() - known if branch[key])
 
     count = rest(tree, {"interface", "qos", "router", "vrf", "system", "bridge", "nve"})
     count += rest(at(tree, "system"), {"hostname", "forwarding"}) + rest(at(tree, "router"), _ROUTER)
     count += size(buffers) if (buffers := at(tree, "qos", "advance-buffer-config")) else 0
-    count += sum(rest(own, _INTERFACE) for own in at(tree, "interface").values())
+    count += sum(len(names) * rest(own, _INTERFACE) for names, own in layout.runs)
     count += rest(at(tree, "vrf"), {"default"}) + rest(at(tree, "vrf", "default"), {"router"})
     return count + rest(at(tree, "vrf", "default", "router"), {"bgp", "static"})

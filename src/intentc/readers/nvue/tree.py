@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from socket import AF_INET, inet_pton
 from typing import Any, NamedTuple
 
 from intentc.facts.source import FlawKind, Severity
-from intentc.ipv4 import Prefix
+from intentc.ipv4 import Prefix, address
 
 Tree = dict[str, Any]
 Path = tuple[str, ...]
@@ -54,13 +53,6 @@ def size(tree: Any) -> int:
 
 def number(text: str | None) -> int | None:
     return int(text) if text and text.isascii() and text.isdecimal() and len(text) < 21 else None
-
-
-def address(text: str) -> int | None:
-    try:
-        return int.from_bytes(inet_pton(AF_INET, text))
-    except (OSError, ValueError):
-        return None
 
 
 @lru_cache(maxsize=256)  # a port's address is first checked and then read

@@ -7,6 +7,7 @@ from typing import Literal
 
 from intentc.facts.bgp import Aggregate, Bfd, Bgp, Clause, Filter, Peering, PrefixEntry
 from intentc.facts.switch import Switch
+from intentc.ipv4 import address
 from intentc.readers.sonic import statics
 from intentc.readers.sonic.ports import prefix
 from intentc.readers.sonic.tables import Row, Tables, integer
@@ -74,24 +75,19 @@ def beside_frr(switch: Switch, bgp: Bgp | None) -> Bgp | None:
     return statics.add(bgp, db.get("STATIC_ROUTE", {}), mode.lower() == "true")
 
 
-def _address(text: str | None) -> int | None:
-    found = prefix(f"{text}/32")
-    return found.address if found else None
-
-
 def _from_templates(switch: Switch, db: Tables) -> Bgp | None:
     if not db["BGP_NEIGHBOR"].rows:
         return None
     metadata = db.row("DEVICE_METADATA", "localhost")
     loopback = switch.interfaces.get("Loopback0")
     own = loopback.addresses[:1] if loopback else ()
-    router_id = _address(metadata.get("bgp_router_id")) or (own[0].address if own else None)
+    router_id = address(metadata.get("bgp_router_id", "")) or (own[0].address if own else None)
     bgp = Bgp(integer(metadata, "bgp_asn"), router_id, multipath_relax=True, networks=own, unmodelled=(_TEMPLATES,))
     bgp.graceful_shutdown = db.row("BGP_DEVICE_GLOBAL", "STATE").get("tsa_enabled") == "true"  # traffic shift away
     for key, row in db["BGP_NEIGHBOR"].rows.items():
-        vrf, _, address = key.rpartition("|")
-        if vrf in ("", "default") and _address(address) is not None:
-            bgp.neighbors[address] = Peering(
+        vrf, _, peer = key.rpartition("|")
+        if vrf in ("", "default") and address(peer) is not None:
+            bgp.neighbors[peer] = Peering(
                 "PEER_V4",
                 integer(row, "asn"),
                 shutdown=row.get("admin_status", metadata.get("default_bgp_status")) == "down",
@@ -111,7 +107,7 @@ def _from_frrcfgd(db: Tables) -> Bgp | None:
     row, family = db.row("BGP_GLOBALS", "default"), f"default|{_FAMILY}"
     bgp = Bgp(
         integer(row, "local_asn"),
-        _address(row.get("router_id")),
+        address(row.get("router_id", "")),
         max_paths=integer(db.row("BGP_GLOBALS_AF", family), "max_ebgp_paths"),
         multipath_relax=row.get("load_balance_mp_relax") == "true",
         graceful_shutdown=row.get("graceful_shutdown") == "true",

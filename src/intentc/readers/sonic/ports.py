@@ -7,6 +7,7 @@ from ipaddress import IPv6Interface
 from sys import intern
 from typing import Literal, NamedTuple
 
+from intentc import ipv4
 from intentc.catalog.hwskus import Hwsku
 from intentc.facts.qos import PortQos
 from intentc.facts.source import Severity
@@ -31,8 +32,7 @@ _LAYER_3 = {  # to the table of what carries the address
     "LOOPBACK_INTERFACE": None,
     "VLAN_SUB_INTERFACE": None,
 }
-_OCTET = r"(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-_PREFIX = re.compile(rf"{_OCTET}\.{_OCTET}\.{_OCTET}\.{_OCTET}/(3[0-2]|[12]?[0-9])")
+_LENGTHS = {str(length): length for length in range(33)}
 _profile = lru_cache(maxsize=4096)(PortProfile)
 
 
@@ -45,10 +45,9 @@ class Physical(NamedTuple):
 
 
 def prefix(text: str) -> Prefix | None:
-    if not (found := _PREFIX.fullmatch(text)):
-        return None
-    a, b, c, d, length = map(int, found.groups())
-    return Prefix(a << 24 | b << 16 | c << 8 | d, length)
+    host, _, bits = text.partition("/")
+    found = ipv4.address(host)
+    return Prefix(found, _LENGTHS[bits]) if found is not None and bits in _LENGTHS else None
 
 
 @lru_cache(maxsize=64)

@@ -96,7 +96,13 @@ class _Reader:
             self._unknown_table()
         if not isinstance(raw, dict):
             self.report("bad-value", (), "is not an object of rows", 'write it as {"key": {"field": "value"}}')
-            return self.table
+        elif self._is_plainly_sound(raw):
+            self.table.rows = raw
+        else:
+            self._rows(raw)
+        return self.table
+
+    def _rows(self, raw: dict[str, Any]) -> None:
         rows, plain = self.table.rows, self.name not in schema.PORT_LISTS and self.name not in schema.ONLY_KEY
         for key, fields in raw.items():
             if not isinstance(fields, dict):
@@ -121,7 +127,19 @@ class _Reader:
                     self.table.refused[each] = refused
                 if each != key:
                     self.table.spelled[each] = key
-        return self.table
+
+    def _is_plainly_sound(self, raw: dict[str, Any]) -> bool:
+        """Judges the long tables that are each switch's own by column, and so each value once."""
+        rows = raw.values()
+        if self.name not in ("INTERFACE", "DEVICE_NEIGHBOR") or set(map(type, rows)) != {dict}:
+            return False
+        for name in set().union(*rows):
+            form, values = self.forms.get(name), [row[name] for row in rows if name in row]
+            if not form or form.many or form.target or set(map(type, values)) != {str}:
+                return False
+            if form is not schema.ANY and not all(map(form.accepts, set(values))):
+                return False
+        return True
 
     def _unknown_table(self) -> None:
         what = "has no YANG model in SONiC 202511, so `config reload FILE` refuses the file"
