@@ -1,6 +1,6 @@
 """Where packets go, for all targets at once, and the way of a single one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Literal, NamedTuple
 
 from intentc.ipv4 import Prefix
@@ -89,6 +89,15 @@ class Forwarding:
                 if fallbacks:
                     mask |= union(covered for route, covered in fallbacks if route & mask)
                 yield Branch(face, senders, mask & away)
+
+    def kind(self, router: Router) -> Hashable:
+        """The same for switches that have the same `branches`, as the spines of a pod do."""
+        routes, faces = self.routes, router.faces.values()
+        if router in self._static or any(face in routes.refused for face in faces):
+            return router
+        won = [(routes.feeds[f], rank, mask & self._relevant) for f in faces for rank, mask in routes.won[f].items()]
+        feeds = [(routes.feeds[face], face.rise) for face in faces]
+        return (*feeds, *won, routes.installed[router] & self._relevant, self.holds[router])
 
     def steered(self, router: Router) -> Iterator[tuple[Mask, list[Static]]]:
         """The targets that each static route takes, with its next hops. `branches` has the rest."""

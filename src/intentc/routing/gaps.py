@@ -45,10 +45,10 @@ def _reasons(router: Router, hosts: list[Port], connected: list[Connected], topo
         yield "its ASN is not in its config"
     if bgp.neighbors and not any(topology.tier.get(name) for name, _ in peers.values()):
         yield "the switches at the other end of its sessions are not known"
-    if any(port.name in bgp.neighbors for port in hosts):
+    if not bgp.neighbors.keys().isdisjoint([port.name for port in hosts]):
         yield "it has BGP sessions with hosts"
-    served = {port for each in connected for port in each.host_ports}
-    if any(p.name not in served and (p.profile.vrf != "default" or p.profile.mode == "bridged") for p in hosts):
+    apart = {port.name for port in hosts if port.profile.vrf != "default" or port.profile.mode == "bridged"}
+    if apart and apart.difference(*(each.host_ports for each in connected)):
         yield "its hosts are in a VRF, or in a VLAN that it does not route"
     for route_map in bgp.redistribute.values():
         own = policy.resolve(bgp, Filter(route_map))
@@ -60,11 +60,11 @@ def _reasons(router: Router, hosts: list[Port], connected: list[Connected], topo
 def _of_face(face: Face) -> Iterator[str]:
     bgp = face.router.bgp
     yield from (f"a session uses {construct}" for construct in face.peering.unmodelled)
-    if any(far.router.bgp.asn == bgp.asn for far in face.established):
+    if bgp.asn in [far.router.bgp.asn for far in face.established]:
         yield "it has iBGP sessions"
     if face.peering.withholds_loops and any(far.peering.allow_own_as for far in face.established):
         yield "a session has sender-as-path-loop-detection, and the other end allowas-in"
-    if any(far.peering.ttl_security != face.peering.ttl_security for far in face.established):
+    if {far.peering.ttl_security for far in face.established} - {face.peering.ttl_security}:
         yield "a session has ttl-security at one end only"
     for names in face.peering.inbound, face.peering.outbound:
         for step in policy.resolve(bgp, names).steps or ():

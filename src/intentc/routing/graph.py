@@ -63,8 +63,9 @@ class Graph:
 def graph(network: Network, topology: Topology, sessions: list[Session], routers: dict[str, Router]) -> Graph:
     inside = {name: router for name, router in routers.items() if name in topology.ports}
     made = Graph(network, topology, sessions, inside, gaps.of_fabric(network, topology, sessions))
+    host_ports = origins.host_ports(network, topology)
     for name, router in inside.items():
-        hosts = origins.host_ports(network, topology, name)
+        hosts = host_ports[name]
         own = made.connected[router] = origins.connected(router.switch, hosts, topology.peers.get(name, ()))
         made.entering[router] = origins.entering(router.bgp, own)
         if router.switch.bgp and router.switch.bgp.statics:
@@ -119,13 +120,13 @@ def _find_targets(made: Graph) -> None:
         ]
         ports = made.target_of[leaf] = {}
         for own, _, host_ports in connected:
-            summary = next((each for each in whole if each.covers(own)), None) if host_ports else None
             for port in host_ports:
-                target = summary or _target(made, routes, leaf, port, own)
-                if target and (port not in ports or target.length > own.length):
+                target = _covering(whole, own) or _target(made, routes, leaf, port, own)
+                if target and target.length > own.length:
                     ports[port] = target
-                    if target.length > own.length:
-                        shadowed.add(target)
+                    shadowed.add(target)
+                elif target:
+                    ports.setdefault(port, target)
         owned[leaf].update(ports.values())
     hosts = {target for own in owned.values() for target in own}
     for leaf in made.routers.values():
@@ -135,6 +136,13 @@ def _find_targets(made: Graph) -> None:
     made.owns = {leaf: made.prefixes.mask(own) for leaf, own in owned.items() if own}
     made.targets, made.host_targets = union(made.owns.values()), made.prefixes.mask(hosts)
     made.shadowed = made.prefixes.mask(shadowed)
+
+
+def _covering(summaries: list[Prefix], own: Prefix) -> Prefix | None:
+    for summary in summaries:
+        if summary.covers(own):
+            return summary
+    return None
 
 
 def _target(made: Graph, routes: Prefixes, leaf: Router, port: str, own: Prefix) -> Prefix | None:

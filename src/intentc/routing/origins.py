@@ -28,30 +28,35 @@ def loopbacks(switch: Switch) -> dict[Prefix, str]:
     }
 
 
-def host_ports(network: Network, topology: Topology, name: str) -> list[Port]:
-    """Where no file tells of the switch's hosts, they are taken to be on all its other ports that are up."""
-    peers, tiers = topology.peers.get(name, {}), topology.tier
-    ports = [port for port in topology.ports.get(name, ()) if port.profile.up]
-    known = [
-        p for p in ports if (end := peers.get(p.name)) and end[0] not in network.switches and not tiers.get(end[0])
-    ]
-    if known or tiers.get(name) != 1 or any(file.kind != "lldp" for file in network.link_files):
-        return known
-    return [port for port in ports if port.name not in peers and (port.addresses or port.profile.mode == "bridged")]
+def host_ports(network: Network, topology: Topology) -> dict[str, list[Port]]:
+    """By switch. Where no file tells of a leaf's hosts, they are taken to be on all its other ports that are up."""
+    hosts = {name for name in topology.peers if name not in network.switches and not topology.tier.get(name)}
+    planned = any(file.kind != "lldp" for file in network.link_files)
+    found = {}
+    for name, ports in topology.ports.items():
+        peers = topology.peers.get(name, {})
+        facing = {port for port, (far, _) in peers.items() if far in hosts}
+        found[name] = [port for port in ports if port.name in facing and port.profile.up] if facing else []
+        if not (found[name] or planned) and topology.tier.get(name) == 1:
+            loose = (port for port in ports if port.name not in peers and port.profile.up)
+            found[name] = [port for port in loose if port.addresses or port.profile.mode == "bridged"]
+    return found
 
 
-def connected(switch: Switch, hosts: Iterable[Port], linked: Container[str]) -> list[Connected]:
+def connected(switch: Switch, hosts: list[Port], linked: Container[str]) -> list[Connected]:
     """In the default VRF. A port without a cable has no carrier, and so no route."""
+    own = {port.name for port in hosts}
     found = [Connected(address, name) for address, name in loopbacks(switch).items()]
+    found += [
+        Connected(subnet(address), name, (name,) if name in own else ())
+        for name, port in switch.ports.items()
+        if port.addresses and port.profile.up and port.profile.vrf == "default" and (name in own or name in linked)
+        for address in port.addresses
+    ]
     behind: dict[str | int | None, list[str]] = {}  # by bond and by VLAN
-    own = set()
     for port in hosts:
-        own.add(port.name)
         if not port.addresses:
             behind.setdefault(port.profile.access_vlan or port.bond, []).append(port.name)
-    for name, port in switch.ports.items():
-        if port.addresses and port.profile.up and port.profile.vrf == "default" and (name in own or name in linked):
-            found += [Connected(subnet(each), name, (name,) if name in own else ()) for each in port.addresses]
     for name, each in switch.interfaces.items():
         if each.kind != "loopback" and each.vrf == "default":
             ports = tuple(behind.get(each.vlan if each.kind == "svi" else name, ()))

@@ -36,16 +36,16 @@ class Policy(NamedTuple):
             return False
         if self.steps is None:
             return True
-        possible = set()
-        for step in self.steps:
-            if step.entries is not None and not listed(step.entries, route):
+        possible: set[bool] = set()  # the verdicts of clauses that may have matched
+        for permit, entries, wanted, unmodelled in self.steps:
+            if (entries is not None and not listed(entries, route)) or (wanted and interface and wanted != interface):
                 continue
-            if step.interface and interface and step.interface != interface:
-                continue
-            if any(each.startswith(_JUMPS) for each in step.unmodelled):
+            if not (unmodelled or wanted or possible):
+                return permit
+            if any(each.startswith(_JUMPS) for each in unmodelled):
                 return None
-            possible.add(step.permit)
-            if all(each.startswith("set") for each in step.unmodelled) and (interface or not step.interface):
+            possible.add(permit)
+            if all(each.startswith("set") for each in unmodelled) and (interface or not wanted):
                 break
         else:
             possible.add(False)
@@ -54,8 +54,9 @@ class Policy(NamedTuple):
 
 def listed(entries: Entries, route: Prefix) -> bool:
     """The first entry that matches decides, and none means no."""
+    length = route.length
     for entry in entries:
-        if entry.shortest <= route.length <= entry.longest and entry.prefix.covers(route):
+        if entry.shortest <= length <= entry.longest and entry.prefix.covers(route):
             return entry.permit
     return False
 

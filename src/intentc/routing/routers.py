@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TypeVar
 
 from intentc.facts.bgp import Bgp, Peering
 from intentc.facts.network import Network
-from intentc.facts.switch import Switch
+from intentc.facts.switch import Port, Switch
 from intentc.ipv4 import Prefix
 from intentc.routing.sessions import End, Session
 from intentc.topology.model import Topology
@@ -50,7 +51,7 @@ class Router:
         return [face for face in self.faces.values() if face.rise == (1 if up else -1)]
 
     def across(self, up: bool) -> list["Router"]:
-        return [far for face in self.facing(up) for far in face.far]
+        return list(chain.from_iterable(face.far for face in self.facing(up)))
 
     def __repr__(self) -> str:
         return self.name
@@ -74,16 +75,16 @@ def routers(network: Network, topology: Topology, sessions: Iterable[Session]) -
         for name, switch in sorted(network.switches.items(), key=lambda item: tiers.get(item[0], 0))
         if not switch.broken
     }
-    for link, lower, upper, failure in sessions:
-        a, b = found.get(link.a), found.get(link.b)
-        if a and b and a.tier and b.tier and a.bgp.enabled and b.bgp.enabled:
+    speakers = {name: router for name, router in found.items() if router.tier and router.bgp.enabled}
+    for _, lower, upper, failure in sessions:
+        if (a := speakers.get(lower.switch.name)) and (b := speakers.get(upper.switch.name)):
             near, far = _join(a, lower, b), _join(b, upper, a)
             if near and far and not failure:
-                near.established.setdefault(far, []).append(link.a_port)
-                far.established.setdefault(near, []).append(link.b_port)
+                near.established.setdefault(far, []).append(lower.port.name)
+                far.established.setdefault(near, []).append(upper.port.name)
     union = Unions[str]()
     for router in found.values():
-        below = (far.leaves for far in router.across(up=False))
+        below = [far.leaves for far in router.across(up=False)]
         router.leaves = frozenset({router.name}) if router.tier == 1 else union(below)
     return found
 
@@ -91,13 +92,15 @@ def routers(network: Network, topology: Topology, sessions: Iterable[Session]) -
 def _join(router: Router, end: End, far: Router) -> Face | None:
     if not end.peering:
         return None
-    rise = (far.tier > router.tier) - (far.tier < router.tier)
-    # What a switch announces on a link can differ where a static route leaves by it.
-    statics, addresses = router.bgp.statics, end.port.addresses
-    steered = statics and any(own.covers(Prefix(each.via, 32)) for own in addresses for each in statics if each.via)
-    key = id(end.peering), rise, end.port.name if steered else ""
+    rise = 1 if far.tier > router.tier else -1 if far.tier < router.tier else 0
+    key = id(end.peering), rise, end.port.name if router.bgp.statics and _steered(router, end.port) else ""
     face = router.faces.get(key) or router.faces.setdefault(key, Face(router, end.peering, rise))
     face.neighbors.append(end.neighbor)
     face.ports.append(end.port.name)
     face.far.append(far)
     return face
+
+
+def _steered(router: Router, port: Port) -> bool:
+    """What a switch announces on a link can differ where a static route leaves by it."""
+    return any(own.covers(Prefix(each.via, 32)) for own in port.addresses for each in router.bgp.statics if each.via)

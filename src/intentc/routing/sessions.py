@@ -1,6 +1,7 @@
 """Which BGP sessions come up over the links between switches, and why the others do not."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from intentc.facts.bgp import Bgp, Peering
@@ -10,7 +11,8 @@ from intentc.ipv4 import Prefix, dotted
 from intentc.topology.model import Topology
 
 
-class End(NamedTuple):
+@dataclass(slots=True, eq=False)
+class End:
     switch: Switch
     port: Port
     neighbor: str  # the key in Bgp.neighbors: the port's name, or the other end's address
@@ -33,17 +35,43 @@ class Session(NamedTuple):
 
 
 def sessions(network: Network, topology: Topology) -> Iterator[Session]:
-    """One for each link between two switches that were read, unless it is bridged or bonded at both ends."""
-    switches = network.switches
+    """One for each link between two switches of the fabric that were read, unless both ends are bridged or bonded."""
+    switches = {name: network.switches[name] for name in topology.ports}
+    ready = {name: _ready(switch) for name, switch in switches.items()}
+    asns = {name: switch.bgp and switch.bgp.asn for name, switch in switches.items()}
     for link in topology.links:
-        a, b = switches.get(link.a), switches.get(link.b)
-        if not (a and b and (near := a.ports.get(link.a_port)) and (far := b.ports.get(link.b_port))):
+        a, a_port, b, b_port = link[:4]
+        if a not in switches or b not in switches:
             continue
-        if (near.bond or near.profile.mode == "bridged") and (far.bond or far.profile.mode == "bridged"):
+        if (lower := ready[a].get(a_port)) and (upper := ready[b].get(b_port)) and asns[a] != asns[b]:
+            yield Session(link, lower, upper, None)
             continue
-        lower, upper = _end(a, near, far), _end(b, far, near)
-        failure = _alone(lower) or _alone(upper) or _against(lower, upper) or _against(upper, lower)
-        yield Session(link, lower, upper, failure or _apart(lower, upper) or _apart(upper, lower))
+        near, far = switches[a].ports.get(a_port), switches[b].ports.get(b_port)
+        if near and far and not (_switched(near) and _switched(far)):
+            lower, upper = _end(switches[a], near, far), _end(switches[b], far, near)
+            failure = _alone(lower) or _alone(upper) or _against(lower, upper) or _against(upper, lower)
+            yield Session(link, lower, upper, failure or _apart(lower, upper) or _apart(upper, lower))
+
+
+def _ready(switch: Switch) -> dict[str, End]:
+    """The ends of its unnumbered sessions, if each of them comes up with any like it in another AS."""
+    if not (bgp := switch.bgp):
+        return {}
+    ends = {
+        name: End(switch, port, name, peering)
+        for name, peering in bgp.neighbors.items()
+        if (port := switch.ports.get(name)) and not port.bond
+    }
+    for end in {(end.port.profile, id(end.peering)): end for end in ends.values()}.values():
+        if _alone(end) or _switched(end.port) or not end.port.profile.link_local or not (own := end.peering):
+            return {}
+        if own.remote_as != "external" or own.password or own.passive or _unfiltered(bgp, own):
+            return {}
+    return ends
+
+
+def _switched(port: Port) -> bool:
+    return bool(port.bond) or port.profile.mode == "bridged"
 
 
 def _end(switch: Switch, port: Port, far: Port) -> End:
@@ -57,7 +85,7 @@ def _end(switch: Switch, port: Port, far: Port) -> End:
 
 
 def _alone(end: End) -> Failure | None:
-    switch, port, neighbor, peering = end
+    switch, port, neighbor, peering = end.switch, end.port, end.neighbor, end.peering
     bgp = switch.bgp
     if switch.broken or not switch.routing_known or port.profile.vrf != "default":
         return Failure("unknown", end, "has routing that was not read")
@@ -101,10 +129,16 @@ def _against(end: End, other: End) -> Failure | None:
         return Failure("password", end, reason)
     if peering.passive and answer.passive:
         return Failure("passive", end, "is passive, and so is the other end")
-    if own.requires_policy and not same:
-        for side, names in (("inbound", peering.inbound), ("outbound", peering.outbound)):
-            if not (names.route_map or names.prefix_list):
-                return Failure(side, end, f"has no {side} filter, and `bgp ebgp-requires-policy` is on")
+    if not same and (side := _unfiltered(own, peering)):
+        return Failure(side, end, f"has no {side} filter, and `bgp ebgp-requires-policy` is on")
+    return None
+
+
+def _unfiltered(bgp: Bgp, peering: Peering) -> str | None:
+    """The side that lacks a filter which eBGP requires."""
+    for side, names in (("inbound", peering.inbound), ("outbound", peering.outbound)) if bgp.requires_policy else ():
+        if not (names.route_map or names.prefix_list):
+            return side
     return None
 
 

@@ -1,13 +1,13 @@
 """Works out the fabric's shape from the files. docs/reading/links.md tells the steps."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from intentc.facts.expected import Expected, Scope
 from intentc.facts.network import Link, Network
 from intentc.facts.switch import Port
 from intentc.ipv4 import dotted
 from intentc.topology import cables, layers, members, rails
-from intentc.topology.model import Topology
+from intentc.topology.model import End, Topology, ends
 from intentc.topology.tiers import Neighbours, tiers
 
 _ROLES = ("host", "leaf", "spine", "core")
@@ -15,41 +15,24 @@ _ROLES = ("host", "leaf", "spine", "core")
 
 def infer(network: Network, expected: Expected, scope: Scope) -> Topology:
     topology = Topology()
-    links, foreign = [], topology.foreign
-    ours = members.plain_ports(network, scope)
-    for link in cables.merge(network, expected, topology):
-        if link.b_port in ours.get(link.b, ()) and link.a_port in ours.get(link.a, ()):
-            links.append(link)
-        elif members.foreign(network, scope, *link[:2]) or members.foreign(network, scope, *link[2:4]):
-            foreign |= {link[:2], link[2:4]}
-        else:
-            links.append(link)
-    unread = members.unread_switches(network, expected, links)
-    near: Neighbours = {name: Counter() for name in members.switches(network, expected, scope, links, unread)}
-    host_links = _connect(network, topology, near, links)
-    for name in near:
-        if switch := network.switches.get(name):
-            linked, excluded = topology.peers.get(name, {}), scope.excluded_ports.get(name, ())
-            topology.ports[name] = [
-                port
-                for port in switch.ports.values()
-                if port.name in linked
-                or (
-                    port.profile.up
-                    and port.profile.mode != "unused"
-                    and not (port.profile.service or port.name in excluded or (name, port.name) in foreign)
-                )
-            ]
-    _rail_nics(network, scope, topology, foreign)
+    links = cables.merge(network, expected, topology)
+    unusual = members.unusual(network, scope, links)
+    if away := {link for link in unusual if any(members.foreign(network, scope, *end) for end in ends(link))}:
+        topology.foreign = {end for link in away for end in ends(link)}
+        links, unusual = ([link for link in each if link not in away] for each in (links, unusual))
+    unread = members.unread_switches(network, expected, unusual)
+    switches = members.switches(network, expected, scope, links, unread)
+    idle = {link for link in unusual if all(members.shut(network, *end) for end in ends(link))}
+    near, host_links = _connect(topology, switches, links, idle)
+    loose = _fabric_ports(network, scope, topology, switches)
+    _rail_nics(network, scope, topology)
 
-    loose = {n: [p for p in ports if p.name not in topology.peers.get(n, ())] for n, ports in topology.ports.items()}
     edge = {name for name, ports in loose.items() if any(p.addresses or p.profile.mode == "bridged" for p in ports)}
     tier = topology.tier = {name: 0 for name in (*network.hosts, *topology.peers) if name not in near}
     tier |= tiers(near, host_links, edge)
     topology.role = {name: _ROLES[min(level, 3)] for name, level in tier.items()}
     topology.links = [
-        Link._make(link[2:4] + link[:2] + link[4:]) if tier.get(link.a, 1) > tier.get(link.b, 1) else link
-        for link in topology.links
+        cables.turned(link) if tier.get(link.a, 1) > tier.get(link.b, 1) else link for link in topology.links
     ]
     planned = any(file.kind != "lldp" and file.links and not file.flaws for file in network.link_files)
     # A switch with no known link to another, but with ports that may be such links, could be in any island.
@@ -73,31 +56,53 @@ def _lost_session(network: Network, loose: dict[str, list[Port]]) -> bool:
     return any(switch.bgp and unlinked & switch.bgp.neighbors.keys() for switch in network.switches.values())
 
 
-def _connect(network: Network, topology: Topology, near: Neighbours, links: list[Link]) -> Counter[str]:
-    """Fills `links`, `idle`, `peers` and `near`, and counts each switch's links to hosts."""
-    host_links: Counter[str] = Counter()
+def _connect(
+    topology: Topology, switches: list[str], links: list[Link], idle: set[Link]
+) -> tuple[Neighbours, Counter[str]]:
+    """Fills `links`, `idle` and `peers`. Returns each switch's neighbours, and the number of its links to hosts."""
+    near: dict[str, list[str]] = {name: [] for name in switches}
+    peers: dict[str, dict[str, End]] = defaultdict(dict)
+    above_hosts = []
     for link in links:
         a, a_port, b, b_port = link[:4]
         if a not in near and b not in near:
             continue
-        if members.shut(network, b, b_port) and members.shut(network, a, a_port):
+        if idle and link in idle:
             topology.idle.append(link)
             continue
         topology.links.append(link)
-        topology.peers.setdefault(a, {})[a_port] = b, b_port
-        topology.peers.setdefault(b, {})[b_port] = a, a_port
+        peers[a][a_port] = b, b_port
+        peers[b][b_port] = a, a_port
         if a in near and b in near:
-            near[a][b] += 1
-            near[b][a] += 1
+            near[a].append(b)
+            near[b].append(a)
         else:
-            host_links[a if a in near else b] += 1
-    return host_links
+            above_hosts.append(a if a in near else b)
+    topology.peers = dict(peers)
+    return {name: Counter(others) for name, others in near.items()}, Counter(above_hosts)
 
 
-def _rail_nics(network: Network, scope: Scope, topology: Topology, foreign: set[tuple[str, str]]) -> None:
+def _fabric_ports(network: Network, scope: Scope, topology: Topology, switches: list[str]) -> dict[str, list[Port]]:
+    """Fills `ports`. Returns those of them that have no link."""
+    loose = {}
+    for name in filter(network.switches.__contains__, switches):
+        ports, linked = network.switches[name].ports, topology.peers.get(name, {})
+        excluded = scope.excluded_ports.get(name, ())
+        spare = {
+            port
+            for port in map(ports.__getitem__, ports.keys() - linked.keys())
+            if port.profile.up and port.profile.mode != "unused" and not port.profile.service
+            if port.name not in excluded and (name, port.name) not in topology.foreign
+        }
+        topology.ports[name] = [port for label, port in ports.items() if label in linked or port in spare]
+        loose[name] = [port for port in ports.values() if port in spare] if spare else []
+    return loose
+
+
+def _rail_nics(network: Network, scope: Scope, topology: Topology) -> None:
     """A NIC that is cabled to the fabric on other hosts is a rail NIC on this one too."""
-    usual = {nic for name in network.hosts for nic in topology.peers.get(name, ())}
-    foreign = foreign | {end for link in topology.idle for end in (link[:2], link[2:4])}
+    usual = set[str]().union(*(topology.peers.get(name, ()) for name in network.hosts))
+    foreign = topology.foreign | {end for link in topology.idle for end in ends(link)}
     # With only some switches' files, the links reach only some of the rails.
     partial = all(file.kind == "lldp" for file in network.link_files)
     for name, host in network.hosts.items():

@@ -1,11 +1,12 @@
 """Carries planes and rails up from the leaves, and finds the islands and the links that break the pattern."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
 from intentc.facts.expected import Expected
 from intentc.topology.model import Topology
 from intentc.topology.tiers import Neighbours
-from intentc.topology.votes import commonest, groups
+from intentc.topology.votes import commonest, components
 
 
 def place_upper_tiers(topology: Topology, near: Neighbours) -> None:
@@ -16,24 +17,27 @@ def place_upper_tiers(topology: Topology, near: Neighbours) -> None:
             for name in near
             if tier.get(name) == level
         }
-        if level > 2 and _mostly_mixed(below, plane):
+        planes, rails = _votes(below, plane), _votes(below, rail)
+        if level > 2 and _mostly_mixed(planes):
             topology.role |= dict.fromkeys(below, "cross_plane")
             break
-        for numbers in (plane,) if _mostly_mixed(below, rail) else (plane, rail):
-            for name, lower in below.items():
-                # A switch that serves two rails equally belongs to neither, so neither link is the stray.
-                if (number := commonest(map(numbers.get, lower))) is not None and not (
-                    numbers is rail and _tied(lower, rail)
-                ):
-                    numbers[name] = number
+        plane |= {name: votes.most_common(1)[0][0] for name, votes in planes.items() if votes}
+        if not _mostly_mixed(rails):
+            # A switch that serves two rails equally belongs to neither, so neither link is the stray.
+            rail |= {name: votes.most_common(1)[0][0] for name, votes in rails.items() if votes and not _tied(votes)}
     for name in near:  # a leaf without hosts
         if tier.get(name) == 1 and name not in plane and (number := commonest(map(plane.get, near[name]))) is not None:
             plane[name] = number
     _find_strays(topology, near, rail)
 
 
-def _tied(lower: list[str], numbers: dict[str, int]) -> bool:
-    top = Counter(numbers[name] for name in lower if name in numbers).most_common(2)
+def _votes(below: dict[str, list[str]], numbers: dict[str, int]) -> dict[str, Counter[int]]:
+    """Each switch's downlinks, by the plane or rail that they lead to."""
+    return {name: Counter([numbers[each] for each in lower if each in numbers]) for name, lower in below.items()}
+
+
+def _tied(votes: Counter[int]) -> bool:
+    top = votes.most_common(2)
     return len(top) == 2 and top[0][1] == top[1][1]
 
 
@@ -51,17 +55,19 @@ def _find_strays(topology: Topology, near: Neighbours, rail: dict[str, int]) -> 
             topology.strays[link] = "rail"
 
 
-def _mostly_mixed(below: dict[str, list[str]], numbers: dict[str, int]) -> bool:
+def _mostly_mixed(votes: dict[str, Counter[int]]) -> bool:
     """Whether the tier is meant to join them: most of its switches have under 3/4 of their downlinks on any one."""
-    counts = [Counter(numbers[name] for name in lower if name in numbers) for lower in below.values()]
-    mixed = sum(4 * max(count.values()) < 3 * count.total() or len(count) > 2 for count in counts if count)
-    return 2 * mixed > len(counts)
+    mixed = sum(4 * max(count.values()) < 3 * count.total() or len(count) > 2 for count in votes.values() if count)
+    return 2 * mixed > len(votes)
 
 
 def find_islands(topology: Topology, near: Neighbours, expected: Expected, numbered: set[str], peered: bool) -> None:
     """`peered`: the fabric has no spines, so links between its leaves are how they are meant to meet."""
-    joins = {link[:3:2] for link in topology.links if link not in topology.strays or peered}
-    island = topology.island = groups(near, joins)
+    joined: Mapping[str, Iterable[str]] = near
+    if topology.strays and not peered:
+        stray = {pair for link in topology.strays for pair in ((link.a, link.b), (link.b, link.a))}
+        joined = {name: [other for other in near[name] if (name, other) not in stray] for name in near}
+    island = topology.island = components(joined)
     topology.rail_only = cabled_rail_only(topology) if expected.rail_only is None else expected.rail_only
     if topology.rail_only and topology.islands_known and not numbered:
         # Where a rack's trays are the rails, only the islands tell them apart.

@@ -16,14 +16,16 @@ def unread_switches(network: Network, expected: Expected, links: list[Link]) -> 
     return list(dict.fromkeys(name for name, port in ends if name in expected.switches or is_switch_port(port)))
 
 
-def plain_ports(network: Network, scope: Scope) -> dict[str, Container[str]]:
-    """By device, ports that are not `foreign`. Most are found here, which is far quicker than asking of each."""
-    found: dict[str, Container[str]] = {name: host.nics for name, host in network.hosts.items()}
+def unusual(network: Network, scope: Scope, links: list[Link]) -> list[Link]:
+    """The few links that may be `foreign`, `shut` at a switch, or at a device that was not read."""
+    plain: dict[str, Container[str]] = {name: host.nics for name, host in network.hosts.items()}
     for name, switch in network.switches.items():
-        found[name] = {port for port, own in switch.ports.items() if not own.profile.service}
-    return {
-        name: ports for name, ports in found.items() if name not in scope.outside and name not in scope.excluded_ports
-    }
+        plain[name] = {port for port, own in switch.ports.items() if own.profile.up and not own.profile.service}
+    for name in (*scope.outside, *scope.excluded_ports):
+        plain.pop(name, None)
+    return [
+        link for link in links if link.b_port not in plain.get(link.b, ()) or link.a_port not in plain.get(link.a, ())
+    ]
 
 
 def foreign(network: Network, scope: Scope, device: str, name: str) -> bool:
@@ -43,6 +45,8 @@ def switches(network: Network, expected: Expected, scope: Scope, links: list[Lin
         for name, switch in network.switches.items()
         if name in scope.assigned or name in expected.switches or any(p.profile.qos for p in switch.ports.values())
     }
+    if len(sure) == len(network.switches) and not unread:
+        return list(network.switches)
     island = groups([*network.switches, *unread], {(link.a, link.b) for link in links})
     for link in links:
         for name, port, far in ((link.a, link.a_port, link.b), (link.b, link.b_port, link.a)):

@@ -10,6 +10,10 @@ from intentc.facts.switch import Port
 End = tuple[str, str]  # a device and its port
 
 
+def ends(link: Link) -> tuple[End, End]:
+    return link[:2], link[2:4]
+
+
 class Dispute(NamedTuple):
     """A file's link that was not believed, because one of its ports already has another."""
 

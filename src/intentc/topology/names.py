@@ -1,8 +1,9 @@
 """Turns the names that link files use into those of the devices and ports that were read."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 from intentc.facts.host import Nic
 from intentc.facts.network import Link, Network
@@ -41,27 +42,41 @@ class Names:
     def _spellings(self, device: str) -> dict[str, str]:
         """A device's ports by their names and aliases, also in lower case."""
         if device not in self.aliases:
-            switch, host = self.network.switches.get(device), self.network.hosts.get(device)
-            ports = switch.ports.values() if switch else ()
-            nics = host.nics.values() if host else ()
-            pairs = [(port.alias, port.name) for port in ports] + [(nic.rdma, nic.name) for nic in nics]
-            self.aliases[device] = _spellings(tuple(pairs))
+            if switch := self.network.switches.get(device):
+                pairs = tuple(map(attrgetter("alias", "name"), switch.ports.values()))
+            else:
+                host = self.network.hosts.get(device)
+                pairs = tuple(map(attrgetter("rdma", "name"), host.nics.values())) if host else ()
+            self.aliases[device] = _spellings(pairs)
         return self.aliases[device]
 
-    def link(self, link: Link) -> Link:
-        if link.a_port in self.ports.get(link.a, ()) and link.b_port in self.ports.get(link.b, ()):
-            return link
+    def links(self, links: Sequence[Link]) -> list[Link]:
+        ports = self.ports
+        return [
+            link if link.a_port in ports.get(link.a, ()) and link.b_port in ports.get(link.b, ()) else self._link(link)
+            for link in links
+        ]
+
+    def _link(self, link: Link) -> Link:
         a, b = self.device(link.a), self.device(link.b)
         ends = a, self.port(a, link.a_port), b, self.port(b, link.b_port)
         return link if ends == link[:4] else Link._make((*ends, *link[4:]))
 
-    def spells(self, link: Link, own: Link) -> bool:
-        """Whether it is plainly that link, as a quick test before the others."""
-        if link.a != own.a or link.b != own.b or not own.b_port:
-            return False
-        return (link.a_port == own.a_port or self.port(own.a, link.a_port) == own.a_port) and (
-            link.b_port == own.b_port or self.port(own.b, link.b_port) == own.b_port
-        )
+    def repeated(self, links: Sequence[Link], known: list[Link]) -> list[Link]:
+        """The known links, for as long as these plainly repeat them line for line."""
+        aliases = {name: self._spellings(name) for name in self.network.switches}
+        for number, (link, own) in enumerate(zip(links, known, strict=False)):
+            a, a_port, b, b_port = link[:4]
+            if a in aliases:
+                a_port = aliases[a].get(a_port, a_port)
+            if b in aliases:
+                b_port = aliases[b].get(b_port, b_port)
+            if not b_port or ((a, a_port, b, b_port) != own[:4] and not self._spells(link, own)):
+                return known[:number]
+        return known[: len(links)]
+
+    def _spells(self, link: Link, own: Link) -> bool:
+        return (link.a, self.port(link.a, link.a_port), link.b, self.port(link.b, link.b_port)) == own[:4]
 
     def same_port(self, device: str, one: str, other: str) -> bool:
         """LLDP may give no port name, and without a switch's config its aliases cannot be told from other ports."""

@@ -13,19 +13,18 @@ from intentc.topology.votes import commonest, groups
 def place_leaves(network: Network, expected: Expected, topology: Topology, near: Neighbours) -> set[str]:
     """Gives each leaf with hosts a plane and a rail. Returns those whose rail a file or the intent numbers."""
     usual = _slots(topology)
+    tier, slots = topology.tier, topology.slots
     below: dict[str, list[Link]] = defaultdict(list)
     for link in topology.links:
-        if topology.tier.get(link.b) == 1 and link.a_port in topology.slots.get(link.a, ()):
+        if link.a_port in slots.get(link.a, ()) and tier.get(link.b) == 1:
             below[link.b].append(link)
     _bundles(network, topology, below, len(usual))
-    for leaf, bundle in topology.bundle_of_leaf.items():  # a stray NIC has no say in what its leaf serves
-        below[leaf] = [c for c in below[leaf] if topology.bundle_of_slot[topology.slots[c.a][c.a_port]] == bundle]
     topology.plane_of_bundle = _planes(network, expected, topology, near, below, usual)
     numbered = set()
     for leaf, bundle in topology.bundle_of_leaf.items():
         plane = topology.plane[leaf] = topology.plane_of_bundle[bundle]
         planned = expected.switches.get(leaf)
-        rail = commonest(link.rail for link in below[leaf])
+        rail = commonest([link.rail for link in below[leaf]])
         rail = planned.rail if rail is None and planned else rail
         if rail is None:
             rail = sum(other < bundle and own == plane for other, own in topology.plane_of_bundle.items())
@@ -55,13 +54,17 @@ def _slots(topology: Topology) -> tuple[str, ...]:
 
 
 def _bundles(network: Network, topology: Topology, below: dict[str, list[Link]], slots: int) -> None:
-    shares: dict[tuple[str, str], list[int]] = defaultdict(list)
+    """Also takes the stray NICs out of `below`, since they have no say in what their leaf serves."""
+    places = {leaf: [topology.slots[link.a][link.a_port] for link in links] for leaf, links in below.items()}
+    shares: Counter[tuple[int, ...]] = Counter()  # the slots that one host has on one leaf
     for leaf, links in below.items():
-        for link in links:
-            shares[link.a, leaf].append(topology.slots[link.a][link.a_port])
+        of_host: dict[str, tuple[int, ...]] = {}
+        for link, slot in zip(links, places[leaf], strict=True):
+            of_host[link.a] = (*of_host[link.a], slot) if link.a in of_host else (slot,)
+        shares.update(of_host.values())
     cabled: Counter[int] = Counter()
     together: Counter[tuple[int, int]] = Counter()
-    for shared, count in Counter(map(tuple, shares.values())).items():
+    for shared, count in shares.items():
         cabled.update(dict.fromkeys(shared, count))
         together.update({(one, other): count for one in shared for other in shared if one < other})
     pairs = [pair for pair, count in together.items() if 2 * count >= max(cabled[slot] for slot in pair) + 1]
@@ -69,10 +72,13 @@ def _bundles(network: Network, topology: Topology, below: dict[str, list[Link]],
     first = {group: slot for slot, group in sorted(number.items(), reverse=True)}
     topology.bundle_of_slot = {slot: first[number[slot]] for slot in range(slots)}
     for leaf, links in below.items():
-        votes = [topology.bundle_of_slot[topology.slots[link.a][link.a_port]] for link in links]
+        votes = [topology.bundle_of_slot[slot] for slot in places[leaf]]
+        bundle = votes[0]
         if len(set(votes)) > 1:  # a NIC that is in its port's subnet is the likelier to be where it belongs
-            votes += [vote for vote, link in zip(votes, links, strict=True) if _addressed_alike(network, link)]
-        topology.bundle_of_leaf[leaf] = commonest(votes) or 0
+            cast = list(zip(links, votes, strict=True))
+            bundle = commonest(votes + [vote for link, vote in cast if _addressed_alike(network, link)]) or 0
+            below[leaf] = [link for link, vote in cast if vote == bundle]
+        topology.bundle_of_leaf[leaf] = bundle
 
 
 def _addressed_alike(network: Network, link: Link) -> bool:

@@ -17,7 +17,7 @@ def tiers(near: Neighbours, host_links: Counter[str], edge: set[str]) -> dict[st
     wave, level = set(leaves), 1
     while wave:
         level += 1
-        reached = {other for name in wave for other in near[name] if other not in tier}
+        reached = set[str]().union(*(near[name] for name in wave)).difference(tier)
         # A core with one stray cable to a leaf has more links to spines than to leaves, and waits for the next wave.
         wave = {name for name in reached if _count(near[name], wave) >= _count(near[name], reached)} or reached
         tier.update(dict.fromkeys(sorted(wave), level))
@@ -25,7 +25,7 @@ def tiers(near: Neighbours, host_links: Counter[str], edge: set[str]) -> dict[st
 
 
 def _count(links: Counter[str], among: set[str]) -> int:
-    return sum(count for name, count in links.items() if name in among)
+    return sum(map(links.__getitem__, among.intersection(links)))
 
 
 def _above_leaves(name: str, near: Neighbours, host_links: Counter[str]) -> bool:

@@ -44,12 +44,17 @@ def outliers(
 
 
 def groups(members: Iterable[Value], pairs: Iterable[tuple[Value, Value]]) -> dict[Value, int]:
-    """Numbers the sets that the pairs join, in the order of their first members."""
+    """Numbers the sets that the pairs join, in the order of their first members. The members keep their order."""
     near: dict[Value, set[Value]] = {member: set() for member in members}
     for one, other in pairs:
         if one in near and other in near:
             near[one].add(other)
             near[other].add(one)
+    return components(near)
+
+
+def components(near: Mapping[Value, Iterable[Value]]) -> dict[Value, int]:
+    """The same, from each member's neighbours."""
     numbers: dict[Value, int] = {}
     count = 0
     for first in near:
@@ -57,6 +62,6 @@ def groups(members: Iterable[Value], pairs: Iterable[tuple[Value, Value]]) -> di
             wave = {first}
             while wave:
                 numbers.update(dict.fromkeys(wave, count))
-                wave = {other for member in wave for other in near[member] if other not in numbers}
+                wave = set[Value]().union(*(near[member] for member in wave)).difference(numbers)
             count += 1
-    return numbers
+    return {member: numbers[member] for member in near}

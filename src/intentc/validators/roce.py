@@ -69,7 +69,7 @@ def _switch_votes(subject: Subject) -> list[PortQos]:
     """One for each switch: the settings of most of its ports, counting only those with PFC if there are any."""
     votes = []
     for name, ports in subject.topology.ports.items():
-        own = Counter(port.profile.qos for port in ports)
+        own = Counter([port.profile.qos for port in ports])
         ranked = [qos for qos, _ in own.most_common() if qos]
         if ranked and not subject.network.switches[name].broken:
             votes.append(next((qos for qos in ranked if qos.sends_pause), ranked[0]))

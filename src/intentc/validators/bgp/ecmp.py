@@ -1,22 +1,27 @@
 """Traffic spreads over all the equal paths."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from intentc.validators.bgp.asns import misnumbered
 from intentc.validators.bgp.sessions import down
 from intentc.validators.bgp.survey import Router, routers
-from intentc.validators.rule import Fault, Results, Subject, rule
+from intentc.validators.link.common import profiles
+from intentc.validators.rule import Fault, Results, Subject, once, rule
 
 _FLOW = frozenset({"src_ip", "dst_ip", "src_port"})
 _ADAPTIVE_FASTEST = 400  # Gb/s
 
 
-def _equal_paths(router: Router) -> list[list[Router]]:
+@once
+def _equal_paths(fabric: Subject) -> dict[Router, list[list[Router]]]:
     """The next hops of each ECMP group, one for each link."""
-    groups: dict[frozenset[str], list[Router]] = {}
-    for far in router.across(up=False):
-        groups.setdefault(far.leaves, []).append(far)
-    return [router.across(up=True), *groups.values()]
+    found = {}
+    for router in routers(fabric).values():
+        groups: dict[frozenset[str], list[Router]] = defaultdict(list)
+        for far in router.across(up=False):
+            groups[far.leaves].append(far)
+        found[router] = [router.across(up=True), *groups.values()]
+    return found
 
 
 @rule("bgp/ecmp-width", "error")
@@ -28,7 +33,11 @@ def ecmp_width(fabric: Subject) -> Results:
     Fix: Raise maximum-paths to the number of equal links, within the platform's limit.
     """
     for name, router in routers(fabric).items():
-        paths, allowed, limit = max(map(len, _equal_paths(router))), router.bgp.max_paths, router.switch.max_ecmp
+        paths, allowed, limit = (
+            max(map(len, _equal_paths(fabric)[router])),
+            router.bgp.max_paths,
+            router.switch.max_ecmp,
+        )
         if limit and paths > limit and (allowed is None or allowed >= limit):
             message = f"there are {paths} equal paths, and the platform's ECMP groups hold {limit}"
             yield Fault(name, message, "use fewer and faster links, or another platform", "bgp.max_paths")
@@ -47,7 +56,7 @@ def multipath_relax(fabric: Subject) -> Results:
     odd = misnumbered(fabric).keys() | {each.device for each in down(fabric) if isinstance(each, Fault)}
     for name, router in routers(fabric).items():
         if not router.bgp.multipath_relax:
-            groups = (group for group in _equal_paths(router) if len(group) > 1)
+            groups = (group for group in _equal_paths(fabric)[router] if len(set(group)) > 1)
             if any(len({far.bgp.asn for far in group if far.name not in odd} - {None}) > 1 for group in groups):
                 named = ", ".join(sorted({far.name for far in router.across(up=True)})[:2])
                 message = "its equal paths lead through different ASNs, and multipath-relax is off"
@@ -77,7 +86,7 @@ def ecmp_hash(fabric: Subject) -> Results:
         for far in dict.fromkeys(router.across(up=True)):
             if far.switch.hash_seed == seed and far.switch.asic == switch.asic:
                 odd = min(far, router, key=lambda each: seeds[each.tier, seed] / sizes[each.tier])
-                if max(map(len, _equal_paths(far))) > 1:
+                if max(map(len, _equal_paths(fabric)[far])) > 1:
                     message = f"the hash seed is {seed}, as in the adjacent tier"
                     yield Fault(odd.name, message, "give each tier its own seed; on SONiC, its own type", "hash")
                     break
@@ -91,6 +100,8 @@ def adaptive_routing(fabric: Subject) -> Results:
 
     Fix: Turn it on for every port between switches, or for none.
     """
+    if not (fabric.expected.adaptive_routing or any(profile.adaptive for profile in profiles(fabric))):
+        return
     topology, everyone = fabric.topology, routers(fabric)
     states = {
         name: [

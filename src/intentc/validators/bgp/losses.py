@@ -46,13 +46,22 @@ class _Survey:
         self._of_kind: dict[object, Mask] = {}
 
     def run(self) -> Losses:
+        sound = set()
         for router in self.graph.routers.values():
-            steered = union(targets for targets, _ in self.model.steered(router))
-            for branch in self.model.branches(router):
-                if branch.face.rise and (missing := self._missing(router, branch) & ~(steered & self.offered[router])):
-                    for sender in branch.senders:
-                        self._explain(branch.face, sender, missing & self._due(sender))
+            kind = self.model.kind(router), frozenset(router.across(up=False)), router.leaves
+            if kind not in sound and not self._examine(router):
+                sound.add(kind)
         return self.found
+
+    def _examine(self, router: Router) -> bool:
+        """Whether it misses any route."""
+        steered, misses = union(targets for targets, _ in self.model.steered(router)), False
+        for branch in self.model.branches(router):
+            if branch.face.rise and (missing := self._missing(router, branch) & ~(steered & self.offered[router])):
+                misses = True
+                for sender in branch.senders:
+                    self._explain(branch.face, sender, missing & self._due(sender))
+        return misses
 
     def _due(self, sender: Face) -> Mask:
         """Upwards a switch owes what is below it, and downwards all that it has."""
@@ -73,15 +82,11 @@ class _Survey:
 
     def _explain(self, face: Face, far: Face, missing: Mask) -> None:
         graph, receiver, sender = self.graph, face.router, far.router
-        if (
-            not missing
-            or graph.gaps.keys() & {sender.name, receiver.name}
-            or {sender.name, receiver.name} in self.strays
-        ):
+        names = {sender.name, receiver.name}
+        if not missing or graph.gaps.keys() & names or names in self.strays:
             return
-        leaving = self.model.routes.known[sender] & ~graph.hidden[sender] & graph.announces[far] | graph.defaults.get(
-            far, 0
-        )
+        leaving = self.model.routes.known[sender] & ~graph.hidden[sender] & graph.announces[far]
+        leaving |= graph.defaults.get(far, 0)
         out, through = self.model.covered_by(leaving), self.model.covered_by(leaving & graph.accepts[face])
         self._block((far, "outbound"), Blocked(missing & ~out, sender, receiver))
         self._block((face, "inbound"), Blocked(missing & out & ~through, sender, receiver))

@@ -58,9 +58,10 @@ def down(fabric: Subject) -> list[Fault | Skip]:
                 what = "a password" if kind == "password" else "an ASN"
                 end, other, reason = other, end, f"has {what} that the other end does not accept"
             found.append(_about(end, other, f"{reason}, so no route crosses the link", _HINTS[kind], kind))
-    linked = {name for each in all_sessions(fabric) for name in each.link[:3:2]}
-    for name, router in routers(fabric).items():
-        if name not in linked and router.bgp.neighbors:
+    alone = {name: router for name, router in routers(fabric).items() if router.bgp.neighbors and not router.faces}
+    linked = {name for each in all_sessions(fabric) for name in each.link[:3:2]} if alone else ()
+    for name, router in alone.items():
+        if name not in linked:
             found.append(Skip("the switches at the other end of its sessions are not known", name))
             if unset := [key for key, peering in router.bgp.neighbors.items() if peering.remote_as is None]:
                 message = "the neighbour has no remote-as, so its session never starts"
@@ -121,7 +122,7 @@ def stray_session(fabric: Subject) -> Results:
     yield from _out_of_reach(fabric)
     for name, router in routers(fabric).items():
         switch, peers = router.switch, topology.peers.get(name, {})
-        if switch.fragment or not switch.ports:
+        if switch.fragment or not switch.ports or router.bgp.neighbors.keys() <= peers.keys():
             continue
         used = {port.name for port in topology.ports.get(name, ())}
         # Addresses show the hosts' links, but not unnumbered ones.
@@ -145,17 +146,20 @@ def bfd(fabric: Subject) -> Results:
 
     Fix: Turn it on at both ends, or at neither.
     """
+    wanted = fabric.expected.bfd
+    switches = (switch.bgp for switch in fabric.network.switches.values() if switch.bgp)
+    states = {peering.bfd is not None for bgp in switches for peering in bgp.neighbors.values()}
+    if len({*states, wanted} - {None}) < 2:
+        return
     working = [(each.lower, each.upper) for each in all_sessions(fabric) if not each.failure]
     has = [(bool(a.peering and a.peering.bfd), bool(b.peering and b.peering.bfd)) for a, b in working]
-    wanted = fabric.expected.bfd
     usual = sum(map(sum, has)) >= len(has) if wanted is None else wanted
-    for ends, states in zip(working, has, strict=True):
-        if states[0] != states[1] or (wanted is not None and states[0] != wanted):
-            for side in (0, 1):
-                if states[side] != usual:
-                    against = "the other end" if wanted is None else "the intent"
-                    text = f"has BFD {'off' if usual else 'on'}, unlike {against}"
-                    yield _about(ends[side], ends[1 - side], text, f"turn BFD {'on' if usual else 'off'}", "bfd")
+    for ends, on in zip(working, has, strict=True):
+        for side in (0, 1) if on[0] != on[1] or wanted is not None else ():
+            if on[side] != usual:
+                against = "the other end" if wanted is None else "the intent"
+                text = f"has BFD {'off' if usual else 'on'}, unlike {against}"
+                yield _about(ends[side], ends[1 - side], text, f"turn BFD {'on' if usual else 'off'}", "bfd")
 
 
 @rule("bgp/router-id", "error")

@@ -18,10 +18,7 @@ Value = TypeVar("Value", bound=Hashable)
 
 @once
 def all_sessions(fabric: Subject) -> list[Session]:
-    inside = fabric.topology.ports
-    return [
-        each for each in sessions(fabric.network, fabric.topology) if each.link.a in inside and each.link.b in inside
-    ]
+    return list(sessions(fabric.network, fabric.topology))
 
 
 @once

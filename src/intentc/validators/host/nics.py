@@ -1,6 +1,7 @@
 """Each rail NIC's address, MTU, GID, name and kernel settings, and hosts whose NICs differ from the others'."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from ipaddress import IPv6Interface
 
 from intentc.facts.host import MAIN_TABLE, Host, Nic
@@ -213,14 +214,17 @@ def sysctl(fabric: Subject) -> Results:
                         yield Fault(host.name, message, "set it to 2", "sysctl", (nic,), word)
 
 
-def _subnets(nic: Nic) -> set[object]:
-    found: set[object] = {subnet(address) for address in nic.addresses if address.length < 31}
-    for text in nic.addresses6:
-        try:
-            found.add(IPv6Interface(text).network)
-        except ValueError:
-            continue  # the reader reports it
-    return found
+def _subnets(nics: list[Nic]) -> dict[object, list[Nic]]:
+    """Those that can hold more than a NIC and its leaf, with the NICs in each."""
+    users: dict[object, list[Nic]] = {}
+    for nic in nics:
+        for address in nic.addresses:
+            if address.length < 31:
+                users.setdefault(subnet(address), []).append(nic)
+        for text in nic.addresses6:
+            with suppress(ValueError):  # the reader reports it
+                users.setdefault(IPv6Interface(text).network, []).append(nic)
+    return {network: list(dict.fromkeys(own)) for network, own in users.items()}
 
 
 @rule("host/shared-subnet", "error")
@@ -233,11 +237,8 @@ def shared_subnet(fabric: Subject) -> Results:
     Fix: Give each NIC its own subnet. Or give each a source rule and table, arp_ignore=1 and arp_announce=2.
     """
     for own in rails(fabric):
-        host, users = own.host, defaultdict(list)
-        for nic in own.nics:
-            for network in _subnets(nic):
-                users[network].append(nic)
-        for network, nics in users.items():
+        host = own.host
+        for network, nics in _subnets(own.nics).items():
             if len(nics) < 2:
                 continue
             lacks, ipv4 = [], isinstance(network, Prefix)

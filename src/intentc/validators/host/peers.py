@@ -49,11 +49,14 @@ def differs_from_peers(fabric: Subject) -> Results:
 
     Fix: Give it the same file as the others. Addresses, cable lengths, comments and layout may differ.
     """
-    groups: dict[Hashable, dict[_Variant, list[Host]]] = defaultdict(lambda: defaultdict(list))
+    groups: dict[Hashable, dict[_Variant, list[Host]]] = defaultdict(dict)
+    having: dict[tuple[Recipe, frozenset[str]], list[Host]] = defaultdict(list)
     for own in rails(fabric):
         nics = frozenset([nic.name for nic in own.nics if nic.addresses or own.host.routes is None])
         for recipe in own.host.recipes:
-            groups[recipe.name, recipe.kind][_Variant(recipe, nics)].append(own.host)
+            having[recipe, nics].append(own.host)
+    for (recipe, nics), hosts in having.items():
+        groups[recipe.name, recipe.kind][_Variant(recipe, nics)] = hosts
     for variants in groups.values():
         for variant, differences in _differences(variants).items() if len(variants) > 1 else ():
             for host in variants[variant]:

@@ -3,14 +3,16 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from intentc.facts.host import MAIN_TABLE, Nic
+from intentc.facts.switch import Switch
 from intentc.ipv4 import Prefix
 from intentc.routing.hosts import subnet
 from intentc.validators.host.rails import Rails, rails
 from intentc.validators.rule import Subject, once
+
+_KERNEL_TABLES = (253, MAIN_TABLE, 255)  # default, main and local
 
 
 class Zone(NamedTuple):
@@ -35,23 +37,27 @@ class Routing(NamedTuple):
         return [*found, self.link] if self.link else found
 
 
-@dataclass(slots=True)
-class Reach:
-    kinds: dict[tuple[Routing, ...], list[Rails]] = field(default_factory=dict)
-    addresses: dict[Zone, list[int]] = field(default_factory=dict)  # sorted
+class Reach(NamedTuple):
+    kinds: dict[tuple[Routing, ...], list[Rails]]
+    addresses: dict[Zone, list[int]]  # sorted
 
 
-def leaf_addresses(fabric: Subject, host: str, nic: Nic) -> tuple[Prefix, ...]:
-    leaf, name = fabric.topology.peers.get(host, {}).get(nic.name, ("", ""))
-    switch = fabric.network.switches.get(leaf)
-    port = switch.ports.get(name) if switch else None
-    if not switch or not port:
-        return ()
-    if port.addresses or (vlan := port.profile.access_vlan) is None:
-        return port.addresses
-    return tuple(
-        a for svi in switch.interfaces.values() if svi.kind == "svi" and svi.vlan == vlan for a in svi.addresses
+@once
+def leaf_addresses(fabric: Subject) -> dict[Nic, tuple[Prefix, ...]]:
+    """For each NIC that is cabled to a switch's port, the addresses of that port or of its VLAN."""
+    switches, found = fabric.network.switches, {}
+    for name, host in fabric.network.hosts.items():
+        for own, (leaf, far) in fabric.topology.peers.get(name, {}).items():
+            if (nic := host.nics.get(own)) and leaf in switches and (port := switches[leaf].ports.get(far)):
+                found[nic] = port.addresses or _of_vlan(switches[leaf], port.profile.access_vlan)
+    return found
+
+
+def _of_vlan(switch: Switch, vlan: int | None) -> tuple[Prefix, ...]:
+    svis = (
+        each for each in switch.interfaces.values() if each.kind == "svi" and vlan is not None and each.vlan == vlan
     )
+    return tuple(address for svi in svis for address in svi.addresses)
 
 
 def on_link(nic: Nic, address: int) -> bool:
@@ -59,53 +65,56 @@ def on_link(nic: Nic, address: int) -> bool:
 
 
 @once
-def miscabled(fabric: Subject) -> set[Nic]:
-    """NICs outside their leaf port's subnet. The link rules report those, and their routes then mean nothing."""
+def misaddressed(fabric: Subject) -> set[Nic]:
+    """Rail NICs outside their leaf port's subnet. The link rules report those, and their routes then mean nothing."""
+    leaves = leaf_addresses(fabric)
     return {
         nic
         for own in rails(fabric)
         for nic in own.nics
-        if nic.addresses
-        and (far := leaf_addresses(fabric, own.host.name, nic))
-        and not on_link(nic, far[0].address)
-        and not any(on_link(nic, address) for address, _ in far)
+        if nic.addresses and (far := leaves.get(nic))
+        if nic.addresses[0].address ^ far[0].address != 1 or nic.addresses[0].length == 32  # not one /31
+        if not any(on_link(nic, address) for address, _ in far)
     }
 
 
 @once
 def reach(fabric: Subject) -> Reach:
-    topology, found, wrong = fabric.topology, Reach(), miscabled(fabric)
+    topology, wrong = fabric.topology, misaddressed(fabric)
     zones = {
         leaf: Zone(island, topology.rail.get(leaf) if topology.rail_only else None)
         for leaf, island in topology.island.items()
     }
+    kinds: dict[tuple[tuple[object, ...], ...], list[Rails]] = defaultdict(list)  # Routings, as plain tuples
+    addresses: dict[Zone, list[int]] = defaultdict(list)
     for own in rails(fabric):
-        host, kind = own.host, []
-        routes, rules = defaultdict(list), defaultdict(list)
+        host, peers = own.host, topology.peers.get(own.host.name, {})
+        routes, rules, wide = defaultdict(list), defaultdict(list), []
         for to, via, name, metric, table in host.routes or ():
             routes[name].append((to, via is not None, metric, table))
-        wide = []
-        for rule in host.rules or ():
-            if rule.source and rule.source.length == 32:
-                rules[rule.source.address].append(rule[1:4])
-            elif rule.table < 253 or rule.table > 255:
-                wide.append(rule)
+        for source, table, priority, only_to in host.rules or ():
+            if source and source.length == 32:
+                rules[source.address].append((table, priority, only_to))
+            elif table not in _KERNEL_TABLES:
+                wide.append((source, (table, priority, only_to)))
+        kind = []
         for nic in own.nics:
             if not nic.addresses or nic in wrong:
                 continue
-            address = nic.addresses[0]
-            zone = zones.get(topology.leaf_of(host.name, nic.name) or "") or Zone(None, nic.name)
-            found.addresses.setdefault(zone, []).append(address.address)
-            matching = rules[address.address]
+            name, (address, length) = nic.name, nic.addresses[0]
+            zone = (name in peers and zones.get(peers[name][0])) or Zone(None, name)
+            addresses[zone].append(address)
+            matching = rules[address]
             if wide:
-                matching += [r[1:4] for r in wide if not r.source or r.source.covers(Prefix(address.address, 32))]
-            link = subnet(address) if address.length < 30 else None
-            kind.append(Routing(nic.name, zone, link, tuple(routes[nic.name]), tuple(matching)))
+                matching += [rule for source, rule in wide if not source or source.covers(Prefix(address, 32))]
+            link = subnet(nic.addresses[0]) if length < 30 else None
+            kind.append((name, zone, link, tuple(routes[name]), tuple(matching)))
         if host.routes is not None and kind:
-            found.kinds.setdefault(tuple(kind), []).append(own)
-    for addresses in found.addresses.values():
-        addresses.sort()
-    return found
+            kinds[tuple(kind)].append(own)
+    return Reach(
+        {tuple(map(Routing._make, kind)): hosts for kind, hosts in kinds.items()},
+        {zone: sorted(own) for zone, own in addresses.items()},
+    )
 
 
 def first_outside(addresses: list[int], prefixes: Iterable[Prefix]) -> int | None:

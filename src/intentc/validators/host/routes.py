@@ -4,12 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from intentc.facts.host import MAIN_TABLE, Route
+from intentc.facts.host import MAIN_TABLE
 from intentc.ipv4 import Prefix, dotted
 from intentc.routing.hosts import lookup
 from intentc.topology.votes import Outlier, outliers
 from intentc.validators.host.rails import Rails, hostless, others, rails, reported
-from intentc.validators.host.reach import Routing, any_inside, first_outside, leaf_addresses, miscabled, on_link, reach
+from intentc.validators.host.reach import (
+    Routing,
+    any_inside,
+    first_outside,
+    leaf_addresses,
+    misaddressed,
+    on_link,
+    reach,
+)
 from intentc.validators.rule import Fault, Results, Skip, Subject, rule
 
 
@@ -30,16 +38,15 @@ def gateway(fabric: Subject) -> Results:
 
     Fix: Use the address of the leaf port that the NIC is cabled to.
     """
-    wrong = miscabled(fabric)
+    wrong, leaves = misaddressed(fabric), leaf_addresses(fabric)
     for own in rails(fabric):
-        gateways: dict[tuple[str | None, int | None], Route] = {
-            (r.nic, r.via): r for r in reversed(own.host.routes or ())
-        }
-        for (name, via), route in gateways.items():
+        right = {nic.name: far[0].address for nic in own.nics if (far := leaves.get(nic))}
+        odd = [route for route in own.host.routes or () if route.via != right.get(route.nic or "", -1)]
+        for (name, via), route in {(r.nic, r.via): r for r in reversed(odd)}.items():
             nic = own.host.nics.get(name or "")
             if not nic or not nic.addresses or nic in wrong or via in nic.on_link:
                 continue
-            leaf = [address for address, _ in leaf_addresses(fabric, own.host.name, nic)]
+            leaf = [address for address, _ in leaves.get(nic, ())]
             if via in leaf:
                 continue
             if via is None:

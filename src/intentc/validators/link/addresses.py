@@ -36,7 +36,7 @@ def mismatched(fabric: Subject) -> list[tuple[Link, tuple[Prefix, ...], tuple[Pr
     skip, found = miscabled(fabric), []
     for link, port, nic, upper in cables(fabric):
         lower = port or nic
-        if lower and upper and _alike(lower.addresses, upper.addresses):
+        if lower and upper and (not (lower.addresses or upper.addresses) or _alike(lower.addresses, upper.addresses)):
             continue
         other = _addresses(fabric, link.b, link.b_port)
         one = None if other is None else _addresses(fabric, link.a, link.a_port)
@@ -50,10 +50,11 @@ def mismatched(fabric: Subject) -> list[tuple[Link, tuple[Prefix, ...], tuple[Pr
 
 
 def _alike(one: tuple[Prefix, ...], other: tuple[Prefix, ...]) -> bool:
-    """The quick test that nearly every link passes: no addresses, or the two of one subnet."""
-    if len(one) == len(other) == 1:
-        return one[0].length == other[0].length and one[0].covers(other[0])
-    return not (one or other)
+    """The quick test that nearly every numbered link passes: the two addresses of one subnet."""
+    if len(one) != 1 or len(other) != 1:
+        return False
+    (near, length), (far, far_length) = one[0], other[0]
+    return length == far_length and (near ^ far) >> 32 - length == 0
 
 
 @once

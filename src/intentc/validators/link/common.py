@@ -63,6 +63,12 @@ def side(fabric: Subject, device: str, name: str) -> Side | None:
 
 
 @once
+def profiles(fabric: Subject) -> set[PortProfile]:
+    """Those of the fabric's ports. They are few, and most rules find nothing in any of them."""
+    return {port.profile for ports in fabric.topology.ports.values() for port in ports}
+
+
+@once
 def live_ports(fabric: Subject) -> list[Side]:
     switches = fabric.network.switches
     ports = fabric.topology.ports.items()
@@ -93,15 +99,15 @@ def cables(fabric: Subject) -> list[Cable]:
     """Each link with its lower port or NIC and its upper port, as far as they were read."""
     ports = {name: switch.ports for name, switch in fabric.network.switches.items() if not switch.broken}
     nics = {name: host.nics for name, host in fabric.network.hosts.items() if not host.broken}
-    return [
-        (
-            link,
-            ports[link.a].get(link.a_port) if link.a in ports else None,
-            nics[link.a].get(link.a_port) if link.a in nics else None,
-            ports[link.b].get(link.b_port) if link.b in ports else None,
-        )
-        for link in fabric.topology.links
-    ]
+    found: list[Cable] = []
+    for link in fabric.topology.links:
+        a, a_port, b, b_port = link[:4]
+        upper = ports[b].get(b_port) if b in ports else None
+        if a in ports:
+            found.append((link, ports[a].get(a_port), None, upper))
+        else:
+            found.append((link, None, nics[a].get(a_port) if a in nics else None, upper))
+    return found
 
 
 @once
@@ -123,22 +129,27 @@ def misplaced(fabric: Subject) -> dict[Link, str]:
     """Host links that land on the wrong "rail" or "plane", on the wrong "leaf" of a rail, or on another "tier"."""
     topology = fabric.topology
     found: dict[Link, str] = {}
+    slots, bundle_of_slot, plane_of_bundle = topology.slots, topology.bundle_of_slot, topology.plane_of_bundle
     together: dict[tuple[str, int], list[Link]] = defaultdict(list)
+    alone = len(plane_of_bundle) == len(bundle_of_slot)  # no two NICs of a host are meant to share a leaf
     for link in topology.links:
-        slot = topology.slots.get(link.a, {}).get(link.a_port)
-        if slot is None or link.b not in topology.tier:
+        if (
+            link.a not in slots
+            or (slot := slots[link.a].get(link.a_port)) is None
+            or (leaf := link.b) not in topology.tier
+        ):
             continue
-        bundle, served = topology.bundle_of_slot[slot], topology.bundle_of_leaf.get(link.b)
+        bundle, served = bundle_of_slot[slot], topology.bundle_of_leaf.get(leaf)
         if served is None:
             found[link] = "tier"
-        elif topology.plane_of_bundle[bundle] != topology.plane[link.b]:
+        elif plane_of_bundle[bundle] != topology.plane[leaf]:
             found[link] = "plane"
-        elif bundle != served or link.rail not in (None, topology.rail[link.b]):
+        elif bundle != served or link.rail not in (None, topology.rail[leaf]):
             found[link] = "rail"
-        else:
+        elif not alone:
             together[link.a, bundle].append(link)
     for links in together.values():
-        if len(links) > 1:
+        if len({link.b for link in links}) > 1:
             usual = commonest(link.b for link in links)
             found |= {link: "leaf" for link in links if link.b != usual}
     return found

@@ -15,6 +15,7 @@ from intentc.validators.link.common import (
     doubtful,
     flawed,
     live_ports,
+    profiles,
     switch_links,
     unlinked,
     words,
@@ -64,25 +65,22 @@ def _fellows(fabric: Subject) -> list[dict[PortProfile, list[Side]]]:
     topology, switches = fabric.topology, fabric.network.switches
     jobs: dict[Hashable, dict[PortProfile, list[Side]]] = defaultdict(lambda: defaultdict(list))
     for name, sides in groupby(live_ports(fabric), itemgetter(0)):
-        kind, peers = (
-            (switches[name].nos, switches[name].platform, topology.tier.get(name)),
-            topology.peers.get(name, {}),
-        )
+        kind = switches[name].nos, switches[name].platform, topology.tier.get(name)
+        peers = topology.peers.get(name, {})
         for own in sides:
             if far := peers.get(own.port.name):
                 jobs[kind, topology.tier.get(far[0])][own.port.profile].append(own)
     return list(jobs.values())
 
 
-@once
-def _profiles(fabric: Subject) -> set[PortProfile]:
-    return {own.port.profile for own in live_ports(fabric)}
-
-
 def _agree(
     fabric: Subject, aspect: str, what: str, value: Callable[[PortProfile], object], wanted: object = None
 ) -> Results:
     """Holds a setting to the intent, to the other end and to the port's fellows. None leaves it to the device."""
+    seen = {value(profile) for profile in profiles(fabric) if profile.up}
+    against = wanted is not None and bool(seen - {None, wanted})
+    if len(seen) < 2 and not against:
+        return
     hint = _HINT.format(what)
     odd: dict[Side, object] = {}
     rarity: Counter[object] = Counter()
@@ -93,7 +91,6 @@ def _agree(
         for each in outliers(values, {profile: len(sides) for profile, sides in job.items()}):
             odd |= {} if each.tied else dict.fromkeys(job[each.who], each.usual)  # two halves may be two kinds of host
     told = set()
-    against = wanted is not None and any(value(profile) not in (None, wanted) for profile in _profiles(fabric))
     for own in live_ports(fabric) if against else ():
         if (found := value(own.port.profile)) not in (None, wanted):
             told.add(own)
@@ -134,7 +131,11 @@ def speed(fabric: Subject) -> Results:
     faults = list(_agree(fabric, "speed", "speed", lambda p: _gigabits(p.speed), _gigabits(fabric.expected.speed)))
     yield from faults
     told = {(fault.device, fault.ports[0]) for fault in faults if isinstance(fault, Fault)}
-    for link, _, nic, port in cables(fabric):
+    speeds = {profile.speed for profile in profiles(fabric) if profile.up} | {
+        link.speed for link in fabric.topology.links
+    }
+    speeds.update(device.speed for host in fabric.network.hosts.values() for device in host.rdma.values())
+    for link, _, nic, port in cables(fabric) if len(speeds - {None}) > 1 else ():
         if not (port and port.profile.up and port.profile.speed) or (told and (link[2:4] in told or link[:2] in told)):
             continue
         device = fabric.network.hosts[link.a].rdma.get(nic.rdma or "") if nic else None
@@ -204,6 +205,8 @@ def mode(fabric: Subject) -> Results:
 
     Fix: Route both ends, or bridge both with the same VLANs.
     """
+    if all(profile.mode == "routed" for profile in profiles(fabric) if profile.up):
+        return
     for own in live_ports(fabric):
         if own.port.profile.mode == "unused" and not fabric.network.switches[own.device].fragment:
             hint = "give it an address, IPv6 link-local routing or a VLAN"

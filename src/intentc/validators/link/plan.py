@@ -1,6 +1,7 @@
 """Link files, configs and the intent tell the same story."""
 
-from itertools import zip_longest
+from itertools import starmap, zip_longest
+from operator import eq, itemgetter
 
 from intentc.facts.network import Link
 from intentc.facts.source import Severity, Spot
@@ -11,7 +12,6 @@ from intentc.validators.link.common import (
     doubtful,
     flawed,
     listed_at,
-    live_ports,
     miscabled,
     off_pattern,
     side,
@@ -20,6 +20,8 @@ from intentc.validators.link.common import (
 )
 from intentc.validators.link.files import absent
 from intentc.validators.rule import Fault, Results, Skip, Subject, once, rule
+
+_ENDS = itemgetter(slice(4))  # of a link, without its details
 
 
 def _disputes(fabric: Subject, within_one_file: bool) -> Results:
@@ -58,8 +60,8 @@ def disagreement(fabric: Subject) -> Results:
     """
     yield from _disputes(fabric, False)
     for file, links in fabric.topology.listed.items():
-        unnamed = any(not link.b_port and not MANAGEMENT_PORT.fullmatch(link.a_port) for link in file.links)
-        if file.kind == "lldp" and unnamed and links[0].a in fabric.topology.ports:
+        unnamed = (not link.b_port and not MANAGEMENT_PORT.fullmatch(link.a_port) for link in file.links)
+        if file.kind == "lldp" and any(unnamed) and links[0].a in fabric.topology.ports:
             yield Skip("LLDP names no port of some neighbours, so their own cables may be swapped", links[0].a)
 
 
@@ -76,7 +78,7 @@ def unlisted(fabric: Subject) -> Results:
     for file, links in topology.listed.items():
         if not links or any(flaw.severity == "error" for flaw in file.flaws):
             continue
-        if len(links) >= len(topology.links) and set(links).issuperset(topology.links):
+        if links == topology.links or (len(links) >= len(topology.links) and set(links).issuperset(topology.links)):
             continue
         ends = {link[:2] for link in links} | {link[2:4] for link in links}
         named = {name for name, _ in ends}
@@ -115,6 +117,15 @@ def missing_port(fabric: Subject) -> Results:
                 yield Fault(name, message, hint, "port" if switch else "nic", [port], cause=cause)
 
 
+@once
+def _names(fabric: Subject) -> Names:
+    """It knows the cabled devices that were not read, too."""
+    names = Names(fabric.network)
+    for name in fabric.topology.peers:
+        names.device(name)
+    return names
+
+
 @rule("link/neighbor", "warning")
 def neighbor(fabric: Subject) -> Results:
     """A port's description or DEVICE_NEIGHBOR names another peer than its cable has, or the entry is missing.
@@ -123,19 +134,25 @@ def neighbor(fabric: Subject) -> Results:
 
     Fix: Correct the entry, or move the cable.
     """
-    names, peers, skip = Names(fabric.network), fabric.topology.peers, miscabled(fabric)
-    for name in peers:
-        names.device(name)
-    cabled = [own for own in live_ports(fabric) if own.port.name in peers.get(own.device, ())]
-    sonic = [own.port.neighbor for own in cabled if fabric.network.switches[own.device].nos == "sonic"]
-    usual = 2 * sum(bool(entry and entry[1]) for entry in sonic) > len(sonic)
-    for name, port in cabled:
-        far = peers[name][port.name]
-        plain = port.neighbor == far or not (port.neighbor or usual)
-        if (plain and port.description in (None, " ".join(far))) or (name, port.name) in skip:
+    peers, switches = fabric.topology.peers, fabric.network.switches
+    cabled = {
+        name: [port for port in ports if port.profile.up and port.name in peers[name]]
+        for name, ports in fabric.topology.ports.items()
+        if name in peers and not switches[name].broken
+    }
+    sonic = [port.neighbor for name, ports in cabled.items() if switches[name].nos == "sonic" for port in ports]
+    usual = 2 * sum([1 for entry in sonic if entry and entry[1]]) > len(sonic)
+    odd = [
+        (name, port, far)
+        for name, ports in cabled.items()
+        for port in ports
+        if (port.neighbor != (far := peers[name][port.name]) and (port.neighbor or usual))
+        or port.description not in (None, " ".join(far))
+    ]
+    for name, port, far in odd:
+        if (name, port.name) in miscabled(fabric) or (name, port.name) in crossed(fabric):
             continue
-        if (name, port.name) in crossed(fabric):
-            continue
+        names = _names(fabric)
         claims = []
         if port.neighbor and port.neighbor != far:
             claims.append(("neighbor", "DEVICE_NEIGHBOR", port.neighbor[0], port.neighbor[1] or ""))
@@ -148,7 +165,7 @@ def neighbor(fabric: Subject) -> Results:
             if names.device(device) != far[0] or not names.same_port(far[0], names.port(far[0], other), far[1]):
                 message = f"{what} of {name}:{port.name} names {device} {other}, but the cable goes to {':'.join(far)}"
                 yield Fault(name, message, hint, aspect, [port.name], cause=f"{what} names another peer")
-        lacks = usual and fabric.network.switches[name].nos == "sonic" and not (port.neighbor and port.neighbor[1])
+        lacks = usual and switches[name].nos == "sonic" and not (port.neighbor and port.neighbor[1])
         if lacks and not flawed(fabric, name, "neighbor", port.name):
             message = "DEVICE_NEIGHBOR does not name the peer and its port, as it does for most cabled ports"
             yield Fault(name, message, "add the entry", "neighbor", [port.name])
@@ -167,10 +184,9 @@ def uncabled(fabric: Subject) -> Results:
     plans = [file for file in topology.listed if file.kind != "lldp"]
     if any(flaw.severity == "error" for file in plans for flaw in file.flaws):
         return
-    covered = {name for file in plans for link in topology.listed[file] for name in (link.a, link.b)}
     for name, ports in topology.ports.items():
         switch, linked = fabric.network.switches[name], topology.peers.get(name, {})
-        if name not in covered or switch.broken:
+        if switch.broken or switch.ports.keys() <= linked.keys():
             continue
         loose = [port for port in ports if port.name not in linked and port.profile.mode == "routed"]
         spare = [port for port in switch.ports.values() if port.profile.mode == "unused" and port.name not in linked]
@@ -178,8 +194,15 @@ def uncabled(fabric: Subject) -> Results:
         if left_up and 2 * len(left_up) < len(spare):
             listed, excluded = _listed_ends(fabric), fabric.scope.excluded_ports.get(name, ())
             loose += [port for port in left_up if (name, port.name) not in listed and port.name not in excluded]
-        if names := [port.name for port in loose if (name, port.name) not in miscabled(fabric)]:
+        names = [port.name for port in loose if (name, port.name) not in miscabled(fabric)]
+        if names and name in _planned_devices(fabric):
             yield Fault(name, "the port is up, but has no cable", "add it to the plan, or shut it", "state", names)
+
+
+@once
+def _planned_devices(fabric: Subject) -> set[str]:
+    plans = (links for file, links in fabric.topology.listed.items() if file.kind != "lldp")
+    return {name for links in plans for link in links for name in (link.a, link.b)}
 
 
 @once
@@ -206,7 +229,7 @@ def intent(fabric: Subject) -> Results:
                 yield Fault(name, "the intent has this device, but no file does", hint, severity=severity)
     if not expected.links:
         return
-    if all(one and other and one[:4] == other[:4] for one, other in zip_longest(expected.links(), topology.links)):
+    if all(starmap(eq, zip_longest(map(_ENDS, expected.links()), map(_ENDS, topology.links)))):
         return
     planned, skip = {link[:4] for link in expected.links()}, set(miscabled(fabric))
     for link in expected.links():

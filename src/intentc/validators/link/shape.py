@@ -1,8 +1,11 @@
 """Nothing is used twice, and the tiers are evenly joined."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 
+from intentc.facts.host import Nic
+from intentc.facts.switch import Interface, Port
 from intentc.ipv4 import dotted
 from intentc.topology.votes import commonest
 from intentc.validators.link.common import cables, listed_at, miscabled, side, unlinked, words
@@ -18,8 +21,9 @@ def lane_used_twice(fabric: Subject) -> Results:
     Fix: Take each port's lanes from the platform's port table.
     """
     for name, switch in fabric.network.switches.items():
+        lanes = [lane for port in switch.ports.values() for lane in port.lanes]
         owners: dict[int, str] = {}
-        for port in switch.ports.values():
+        for port in switch.ports.values() if len(set(lanes)) < len(lanes) else ():
             for lane in port.lanes:
                 if (owner := owners.setdefault(lane, port.name)) != port.name:
                     message, hint = f"{port.name} and {owner} both have lane {lane}", "use the platform's lanes"
@@ -54,9 +58,15 @@ def address_used_twice(fabric: Subject) -> Results:
 
     Fix: Give each its own address.
     """
-    counts = Counter(each[1] for each in _addresses(fabric))
+    topology, switches = fabric.topology, fabric.network.switches
+    interfaces = (switches[name].interfaces.values() for name in topology.ports)
+    loopbacks = [each for own in interfaces for each in own if each.kind == "loopback"]
+    owners: list[Iterable[Port | Nic | Interface]] = [loopbacks, *topology.ports.values(), *topology.nics.values()]
+    addresses = [prefix.address for own in owners for each in own for prefix in each.addresses]
+    if len(set(addresses)) == len(addresses):
+        return
     users: dict[tuple[str, int], list[tuple[str, str, str]]] = defaultdict(list)
-    for vrf, address, name, label, aspect in _addresses(fabric) if len(counts) < counts.total() else ():
+    for vrf, address, name, label, aspect in _addresses(fabric):
         users[vrf, address].append((name, label, aspect))
     for (_, address), same in users.items():
         # Nothing says which of them is the copy, so each is told.
@@ -93,13 +103,17 @@ def uneven_uplinks(fabric: Subject) -> Results:
     """
     yield from unlinked(fabric)
     topology, switches = fabric.topology, fabric.network.switches
-    above: dict[str, Counter[str]] = defaultdict(Counter)
+    uplinks: dict[str, list[str]] = defaultdict(list)
+    lower = {name for name in switches if topology.tier.get(name)}
     for link in topology.links:
-        if topology.tier.get(link.a) and link.a in switches and link not in topology.strays:
-            above[link.a][link.b] += 1
-    spare = {
-        name: sum(not (p.profile.up or p.profile.service) for p in switches[name].ports.values()) for name in above
-    }
+        if link.a in lower and not (topology.strays and link in topology.strays):
+            uplinks[link.a].append(link.b)
+    above = {name: Counter(others) for name, others in uplinks.items()}
+
+    @cache
+    def spare(name: str) -> int:
+        return sum(not (port.profile.up or port.profile.service) for port in switches[name].ports.values())
+
     kinds: dict[tuple[int, int | None], list[str]] = defaultdict(list)
     for name in above:
         kinds[topology.tier[name], topology.plane.get(name)].append(name)
@@ -108,7 +122,7 @@ def uneven_uplinks(fabric: Subject) -> Results:
         totals = {name: above[name].total() for name in names}
         wanted = max(totals.values())
         # The fullest switch sets the measure if shut ports explain what all others lack. If not, it is the odd one.
-        if any(total + spare[name] < wanted for name, total in totals.items()):
+        if any(total < wanted and total + spare(name) < wanted for name, total in totals.items()):
             wanted = commonest(sorted(totals.values(), reverse=True)) or 0
         for name, total in totals.items():
             counts = above[name].values()
@@ -121,7 +135,7 @@ def uneven_uplinks(fabric: Subject) -> Results:
             if total == wanted:
                 message = f"it has {most} links to one switch above, but {least} to another"
             lacking = max(wanted - total, most * len(counts) - total if total <= wanted else 0)
-            if 0 < lacking <= spare[name] and (total < wanted or most - least == 1):
+            if 0 < lacking <= spare(name) and (total < wanted or most - least == 1):
                 hint = "nothing, if a link is out of service; it has shut ports for the difference"
                 yield Fault(name, message, hint, severity="note")
             else:

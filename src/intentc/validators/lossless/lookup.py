@@ -15,12 +15,13 @@ def headroom_lookup(fabric: Subject) -> Results:
     """
     for name, ports in fabric.topology.ports.items() if classes(fabric).pfc else ():
         switch = fabric.network.switches[name]
-        assumed = [port.name for port in ports if port.name in switch.assumed_headroom]
+        if not (assumed := [port.name for port in ports if port.name in switch.assumed_headroom]):
+            continue
         others = {port.profile.qos for port in ports if port.name not in switch.assumed_headroom}
         written = (group.xoff for qos in others if qos for group in qos.groups.values())
-        if assumed and any(written):
+        if any(written):
             message = "the port has PFC and no headroom in the file, unlike others on the switch"
             hint = "use a speed and cable length that the HWSKU's pg_profile_lookup.ini lists"
             yield Fault(name, message, hint, "cable", assumed)
-        elif assumed:
+        else:
             yield Skip("the HWSKU's pg_profile_lookup.ini is not known, and the config does not show headroom", name)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from intentc.validators.link.common import profiles
 from intentc.validators.lossless.survey import NicSetting, Problem, Problems, host_nics, judges, listed
 from intentc.validators.roce import classes
-from intentc.validators.rule import Fault, Results, Skip, Subject, once, rule
+from intentc.validators.rule import Fault, Results, Skip, Subject, rule
 
 
 @rule("lossless/nic-no-qos", "error")
@@ -152,10 +153,8 @@ def nic_cable_length(nic: NicSetting, fabric: Subject) -> Problems:
         yield Problem(message, f"configure a cable length of at least {nic.length:g} m", "cable")
 
 
-@once
 def _adaptive(fabric: Subject) -> bool:
-    ports = (port for own in fabric.topology.ports.values() for port in own)
-    return bool(fabric.expected.adaptive_routing) or any(port.profile.adaptive for port in ports)
+    return bool(fabric.expected.adaptive_routing) or any(profile.adaptive for profile in profiles(fabric))
 
 
 @judges(NicSetting, "lossless/dcqcn", "warning")

@@ -1,8 +1,8 @@
 """Ports that have the same settings are judged once, however many there are."""
 
 import inspect
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from intentc.catalog.ecn import Ecn
@@ -61,7 +61,8 @@ class _Step(NamedTuple):
     vital: bool
 
 
-_NO_CABLE = None, None
+_Cable = tuple[float | None, int | None, int | None]  # its length and speed, and the tier at the other end
+_NO_CABLE = None, None, None
 _STEPS: dict[type, list[_Step]] = {PortSetting: [], NicSetting: []}
 
 # The links of the chain, in a packet's order. After the first that breaks, nothing else is said about the port.
@@ -71,18 +72,18 @@ _OF_LINKS = {f"lossless/{name}" for name in (*_CHAIN, "link-pause", "headroom", 
 
 
 @once
-def _cables(fabric: Subject) -> dict[str, dict[str, tuple[float | None, int | None]]]:
-    """The length and speed that the cabling gives each port."""
-    cables: dict[str, dict[str, tuple[float | None, int | None]]] = {}
-    alike: dict[object, tuple[float | None, int | None]] = {}
-    for link in fabric.topology.links:
-        cable = alike.setdefault((link.length, link.speed), (link.length, link.speed))
-        cables.setdefault(link.a, {})[link.a_port] = cables.setdefault(link.b, {})[link.b_port] = cable
+def _cables(fabric: Subject) -> dict[str, dict[str, _Cable]]:
+    """By device and port."""
+    cables: dict[str, dict[str, _Cable]] = defaultdict(dict)
+    tier = fabric.topology.tier
+    for a, a_port, b, b_port, _, speed, length, _, _ in fabric.topology.links:
+        cables[a][a_port] = length, speed, tier.get(b)
+        cables[b][b_port] = length, speed, tier.get(a)
     return cables
 
 
 def _reserved(switch: Switch) -> int:
-    counts = Counter(port.profile.qos for port in switch.ports.values())
+    counts = Counter([port.profile.qos for port in switch.ports.values()])
     return sum(count * (group.reserved or 0) for qos, count in counts.items() if qos for group in qos.groups.values())
 
 
@@ -99,19 +100,16 @@ def switch_ports(fabric: Subject) -> dict[str, dict[PortSetting, list[str]]]:
         switch = fabric.network.switches[name]
         if switch.broken or dscp is None:
             continue
-        cables, peers = _cables(fabric).get(name, {}), topology.peers.get(name, {})
-        sessions = switch.bgp.neighbors if switch.bgp else {}
-        alike: dict[Any, list[str]] = {}
+        cables, sessions = _cables(fabric)[name], switch.bgp.neighbors if switch.bgp else {}
+        alike: dict[tuple[PortProfile, _Cable, bool], list[str]] = defaultdict(list)
         for port in ports:
-            peer = peers.get(port.name)
-            facing = topology.tier.get(peer[0]) if peer else None
-            key = port.profile, cables.get(port.name, _NO_CABLE), facing, bool(facing) or port.name in sessions
-            alike.setdefault(key, []).append(port.name)
+            cable = cables.get(port.name, _NO_CABLE)
+            alike[port.profile, cable, bool(cable[2]) or port.name in sessions].append(port.name)
         planned = fabric.expected.switches.get(name)
         own = found[name] = {}
         reserved = _reserved(switch)
-        watched = {_job(profile, to_switch) for profile, *_, to_switch in alike if profile.qos and profile.qos.watchdog}
-        for (profile, (length, speed), facing, to_switch), names in alike.items():
+        watched = {_job(profile, to_switch) for profile, _, to_switch in alike if profile.qos and profile.qos.watchdog}
+        for (profile, (length, speed, facing), to_switch), names in alike.items():
             if qos := profile.qos:
                 link = profile.speed or speed, profile.mtu, length, facing, to_switch
                 setting = PortSetting(
@@ -135,18 +133,28 @@ def host_nics(fabric: Subject) -> dict[str, dict[NicSetting, list[str]]]:
     """The names of each host's rail NICs that a script sets up, by setting."""
     topology, expected = fabric.topology, fabric.expected
     found: dict[str, dict[NicSetting, list[str]]] = {}
+    kinds: dict[Hashable, dict[NicSetting, list[str]]] = {}  # hosts that are alike share one result
     for name, host in fabric.network.hosts.items():
         if host.broken:
             continue
-        cables, peers = _cables(fabric).get(name, {}), topology.peers.get(name, {})
-        own = found[name] = {}
-        for nic in topology.nics.get(name) or host.nics.values():
-            if nic.qos:
-                peer = peers.get(nic.name)
-                dcqcn = expected.dcqcn.get((name, nic.name), ()) if name in expected.hosts else None
-                length, _ = cables.get(nic.name, _NO_CABLE)
-                setting = NicSetting(nic.qos, length, topology.plane.get(peer[0]) if peer else None, dcqcn)
-                own.setdefault(setting, []).append(nic.name)
+        cables, peers, planned = _cables(fabric)[name], topology.peers.get(name, {}), name in expected.hosts
+        nics = topology.nics.get(name) or host.nics.values()
+        kind = tuple([
+            (
+                nic.name,
+                id(nic.qos),  # hashing it takes long
+                cables.get(nic.name, _NO_CABLE)[0],
+                topology.plane.get(peers[nic.name][0]) if nic.name in peers else None,
+                expected.dcqcn.get((name, nic.name), ()) if planned else None,
+            )
+            for nic in nics
+        ])  # fmt: skip
+        if kind not in kinds:
+            own = kinds[kind] = {}
+            for nic, (_, _, length, plane, dcqcn) in zip(nics, kind, strict=True):
+                if nic.qos:
+                    own.setdefault(NicSetting(nic.qos, length, plane, dcqcn), []).append(nic.name)
+        found[name] = kinds[kind]
     return found
 
 

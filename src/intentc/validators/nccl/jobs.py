@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from intentc.catalog.nccl import LATEST, at_least, variables
@@ -12,6 +13,7 @@ from intentc.validators.nccl.values import Filter, parse, strtoll
 from intentc.validators.rule import Fault, Subject, once
 
 HCA = "NCCL_IB_HCA"
+_BUT_GIDS = attrgetter("name", "netdev", "ports", "active", "speed", "ethernet")
 
 
 class Place(NamedTuple):
@@ -68,7 +70,7 @@ def jobs(fabric: Subject) -> list[Job]:
     for own in rails(fabric):
         host, peers = own.host, topology.peers.get(own.host.name, {})
         mine = {nic: places[leaf] for nic, (leaf, _) in peers.items() if leaf in places}
-        devices = tuple((d.name, d.netdev, d.ports, d.active, d.speed, d.ethernet) for d in host.rdma.values())
+        devices = tuple(map(_BUT_GIDS, host.rdma.values()))
         kind = host.nccl, devices, host.rdma_complete, tuple(host.nics), tuple(mine.items()), len(own.nics)
         if (same := found.get(kind)) is None:
             same = found[kind] = [Job(each.origin, each.variables, version, [], mine) for each in host.nccl]

@@ -37,14 +37,16 @@ def _drawn_away(fabric: Subject) -> Iterator[Fault]:
 def _other_group(fabric: Subject) -> Iterator[Fault]:
     topology, forwarding = fabric.topology, model(fabric)
     cabled = {host: topology.peers[host] for host, tier in topology.tier.items() if not tier and host in topology.peers}
-    groups = {host: frozenset((nic, leaf) for nic, (leaf, _) in ends.items()) for host, ends in cabled.items()}
+    groups = {host: frozenset([(nic, leaf) for nic, (leaf, _) in ends.items()]) for host, ends in cabled.items()}
     sizes = Counter(groups.values())
     through = defaultdict(list)
     for group, _ in sizes.most_common():
         for each in group:
             through[each].append(group)
     for host, own in groups.items():
-        usual = Counter(through[each][0] for each in own).most_common(1)[0][0] if sizes[own] == 1 else own
+        if sizes[own] > 1:
+            continue
+        usual = Counter(through[each][0] for each in sorted(own)).most_common(1)[0][0]
         if sizes[usual] < 2 or 2 * len(own & usual) <= len(own):
             continue
         for nic, leaf in sorted(usual - own):
