@@ -8,7 +8,8 @@ import pytest
 from linting import built, edit
 from support import SYSTEMS, intent_text, intentc, write_files
 
-from intentc.analysis.diff import fabric
+from intentc import workers
+from intentc.analysis.diff import alike
 from intentc.api import compare
 
 # Two groups of two leaves under two spines, and twelve hosts of two NICs.
@@ -255,11 +256,51 @@ def test_an_unreadable_file_is_named_and_never_none(build, edited, tmp_path):
     assert impacts(diff(new, new, status=2)) == {LEAF: "reload"}
 
 
-def test_equal_devices_are_not_parsed_and_equal_hosts_once(build, edited, monkeypatch):
-    compared, real = [], fabric.compare_sources
-    monkeypatch.setattr(fabric, "compare_sources", lambda *sides: compared.append(sides[2]) or real(*sides))
-    found = compare.diff(build(), edited(("hosts/*/nccl.conf", "ION=4", "ION=2")))
-    assert len(compared) == 1 and found.changes[0].text.endswith("4 → 2 on 12 hosts")
+@pytest.mark.parametrize(
+    ("nos", "change", "line", "parsed"),
+    [
+        ("sonic", ("hosts/*/nccl.conf", "ION=4", "ION=2"), "4 → 2 on 12 hosts", 1),
+        ("sonic", ("hosts/*/netplan.yaml", "mtu: 9000", "mtu: 4200"), "on 24 ports of 12 hosts", 2),
+        # The second group has fewer hosts. The very first address is also that of a route.
+        ("sonic", ("switches/*leaf*/config_db.json", '"mtu": "9100"', '"mtu": "9000"'), "of 4 leaves", 3),
+        ("cumulus", ("switches/*leaf*/startup.yaml", "min-threshold: 150", "min-threshold: 100"), "on 4 leaves", 3),
+    ],
+)
+def test_only_one_of_those_that_change_alike_is_parsed(build, edited, monkeypatch, nos, change, line, parsed):
+    old, new = build(nos), edited(change, nos=nos)
+    compared, real = [], alike.compare_sources
+    monkeypatch.setattr(alike, "compare_sources", lambda *sides: compared.append(sides[2]) or real(*sides))
+    assert compare.diff(old, new).changes[0].text.endswith(line)
+    assert len(compared) == parsed
+
+
+def nvue_switches(top, *configs):
+    for number, config in enumerate(configs):
+        write_files(top, {f"switches/s{number}/startup.yaml": f"- set:\n    {config}\n".encode()})
+    return top
+
+
+def test_a_change_that_shows_an_own_value_is_each_switchs_own(tmp_path):
+    config = "interface: {swp%s: {ipv4: {address: {10.0.0.%s/31: {}}}}, swp%s: {type: swp}}"
+    old, new = (nvue_switches(tmp_path / a, config % (a, 0, b), config % (a, 2, b)) for a, b in ("12", "21"))
+    lines = [group.text for group in compare.diff(old, new).changes if "→ unset" in group.text]
+    assert lines == [f"address 10.0.0.{n}/31 → unset on 1 port of 1 switch" for n in (0, 2)]
+
+
+def test_own_values_that_swap_are_no_change_only_where_they_are_equal(tmp_path):
+    config = "interface: {swp%s: {description: a}, swp%s: {description: %s}}"
+    old, new = (nvue_switches(tmp_path / a, config % (a, b, "a"), config % (a, b, "b")) for a, b in ("12", "21"))
+    assert [device.status for device in compare.diff(old, new).devices] == ["same", "changed"]
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+@pytest.mark.parametrize("keys", [{"gpus": 32}, {"qos": {"dscp": 24}}, {"addressing": {"hosts": "10.64.0.0/11"}}])
+def test_workers_change_no_result(build, monkeypatch, keys):
+    old, new = build(), build(**keys)
+    alone = compare.diff(old, new)
+    monkeypatch.setattr(workers, "WORTH_IT", 1)
+    monkeypatch.setattr(workers, "cores", 3)
+    assert alone.changes and compare.diff(old, new) == alone
 
 
 def test_a_files_words_stay_text(build, edited):

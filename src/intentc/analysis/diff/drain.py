@@ -30,6 +30,10 @@ class Disturbance:
             elif change.impact == "flap" and change.port:
                 self.ports.add((name, change.port))
 
+    def absorb(self, other: "Disturbance") -> None:
+        for name in self.__slots__:
+            getattr(self, name).update(getattr(other, name))
+
 
 @dataclass(slots=True)
 class Drain:

@@ -1,18 +1,22 @@
 """Compares two folders."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
+from functools import partial
+from itertools import groupby
 from os import PathLike
 from typing import Literal
 
-from intentc.analysis.diff import cables, drain, folders, pairing, reading
-from intentc.analysis.diff.device import compare_sources
+from intentc import workers
+from intentc.analysis.diff import cables, drain, folders, pairing
+from intentc.analysis.diff.alike import Judge
 from intentc.analysis.diff.folders import Member, Side
 from intentc.analysis.diff.groups import Group, Groups
 from intentc.analysis.diff.model import Change, DeviceDiff, Impact, worst
 from intentc.errors import Problem
+from intentc.progress import track
 
-_KNOWN_HOSTS = 64  # kinds of change; hosts that each have their own are not worth keeping
+_HOSTS_PER_SWITCH = 4  # so many take as long to compare as one switch
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,50 +49,70 @@ class Diff:
         return devices or bool(self.files or self.unreadable or self.cables.add or self.cables.pulled())
 
 
+@dataclass(slots=True)
+class _Part:
+    """What some devices add to the whole. It holds no single change, so it is small enough to come from a worker."""
+
+    devices: list[Device] = field(default_factory=list)
+    groups: Groups = field(default_factory=Groups)
+    hurt: drain.Disturbance = field(default_factory=drain.Disturbance)
+    port_names: dict[str, dict[str, str]] = field(default_factory=dict)  # by the switch's old name
+    unreadable: list[Problem] = field(default_factory=list)
+
+    def absorb(self, later: "_Part") -> None:
+        self.devices += later.devices
+        self.groups.absorb(later.groups)
+        self.hurt.absorb(later.hurt)
+        self.port_names |= later.port_names
+        self.unreadable += later.unreadable
+
+
 def compare(old_path: str | PathLike[str], new_path: str | PathLike[str]) -> Diff:
-    old, new = folders.load(old_path), folders.load(new_path)
+    old, new = folders.load(old_path, new_path)
     pairs = pairing.pair(old, new)
-    was_named = {now: was for was, now in pairs.items()}
-    groups, hurt = Groups(), drain.Disturbance(removed=old.devices.keys() - pairs.keys())
-    devices, unreadable = [], [*old.unreadable, *new.unreadable]
-    port_names: dict[str, dict[str, str]] = {}
-    known: dict[bytes, DeviceDiff] = {}
-    for name, member in new.devices.items():
-        if (was := was_named.get(name)) is None:
-            problems = member.read().unreadable
-            unreadable += problems
-            devices.append(Device(name, member.role, "added", "reload" if problems else "hitless"))
-            continue
-        diff = _compare(old.devices[was], member, known)
-        groups.add(name, member.role, diff)
-        hurt.add(was, diff)
-        unreadable += diff.unreadable
-        port_names[was] = diff.port_names
-        status: Literal["changed", "same"] = "changed" if diff.changes else "same"
-        former = was if was != name else None
-        devices.append(Device(name, member.role, status, diff.impact, former, diff.renumbered, diff.moves_class))
-    devices += (Device(name, m.role, "removed", "flap") for name, m in old.devices.items() if name in hurt.removed)
+    before = {now: old.devices[was] for was, now in pairs.items()}
+    whole = _Part(unreadable=[*old.unreadable, *new.unreadable])
+    for are_hosts, run in groupby(new.devices.values(), lambda member: member.role == "host"):
+        members, per_switch = list(run), _HOSTS_PER_SWITCH if are_hosts else 1
+        tasks = [partial(_compare_devices, share, before) for share in workers.shares(members, per_switch)]
+        for part in workers.spread(tasks, len(members) // per_switch):
+            whole.absorb(part)
+    removed = [
+        Device(name, member.role, "removed", "flap") for name, member in old.devices.items() if name not in pairs
+    ]
+    whole.hurt.removed.update(device.name for device in removed)
 
     def renamed(end: cables.End) -> cables.End:
-        return pairs.get(end[0], end[0]), port_names.get(end[0], {}).get(end[1], end[1])
+        return pairs.get(end[0], end[0]), whole.port_names.get(end[0], {}).get(end[1], end[1])
 
     recabled = cables.compare(old.links, new.links, renamed)
-    to_drain = drain.plan(hurt, recabled, old)
-    return Diff(devices, groups.result(), recabled, to_drain, _files(old, new), list(dict.fromkeys(unreadable)))
+    to_drain, unreadable = drain.plan(whole.hurt, recabled, old), list(dict.fromkeys(whole.unreadable))
+    return Diff(whole.devices + removed, whole.groups.result(), recabled, to_drain, _files(old, new), unreadable)
 
 
-def _compare(old: Member, new: Member, known: dict[bytes, DeviceDiff]) -> DeviceDiff:
-    was, now = old.contents(), new.contents()
-    diff = DeviceDiff()
-    if was != now or old.broken:
-        key = _host_change(was, now) if new.role == "host" else b""
-        diff = known.get(key) or compare_sources(old.sources, new.sources, (old.name, new.name))
-        if len(known) > _KNOWN_HOSTS:
-            known.clear()
-        if key and not diff.unreadable:
-            known[key] = diff
-    old.release_files()
-    new.release_files()
+def _compare_devices(members: Sequence[Member], before: dict[str, Member]) -> _Part:
+    part, judge = _Part(), Judge()
+    for new in track(members, "Comparing"):
+        if not (old := before.get(new.name)):
+            problems = new.read().unreadable
+            part.unreadable += problems
+            part.devices.append(Device(new.name, new.role, "added", "reload" if problems else "hitless"))
+            continue
+        diff = _with_image(judge.compare(old, new), old, new)
+        old.release_files()
+        new.release_files()
+        part.groups.add(new.name, new.role, diff)
+        part.hurt.add(old.name, diff)
+        part.port_names[old.name] = diff.port_names
+        part.unreadable += diff.unreadable
+        status: Literal["changed", "same"] = "changed" if diff.changes else "same"
+        former = old.name if old.name != new.name else None
+        part.devices.append(Device(new.name, new.role, status, diff.impact, former, diff.renumbered, diff.moves_class))
+    return part
+
+
+def _with_image(diff: DeviceDiff, old: Member, new: Member) -> DeviceDiff:
+    """Adds a change of release or platform, which the settings need not show."""
     for word, before, after in (("release", old.release, new.release), ("platform", old.platform, new.platform)):
         if _differ(before, after) and not any(change.part == "system" for change in diff.changes):
             why = "the switch gets another image, or is replaced"
@@ -100,19 +124,6 @@ def _compare(old: Member, new: Member, known: dict[bytes, DeviceDiff]) -> Device
 def _differ(old: str | None, new: str | None) -> bool:
     """5.18 and 5.18.1 may be the same release."""
     return bool(old and new) and not any(f"{a}.".startswith(f"{b}.") for a, b in ((old, new), (new, old)))
-
-
-def _host_change(was: list[tuple[str, bytes]], now: list[tuple[str, bytes]]) -> bytes:
-    """Equal for hosts that change alike: they differ only in a netplan.yaml that stays as it is, and in lldpd.conf."""
-    was, now = ([(name, reading.bare(name, content)) for name, content in files] for files in (was, now))
-    own = {file for file in was if file[0] in ("netplan.yaml", "lldpd.conf") and file in now}
-    digest = sha256()
-    for files in (was, now):
-        for name, content in (file for file in files if file not in own):
-            told = b"" if name == "lldpd.conf" else content  # no change shows what that file says
-            digest.update(b"%d %d " % (len(name), len(told)) + name.encode(errors="replace") + told)
-        digest.update(b"|")
-    return digest.digest()
 
 
 def _files(old: Side, new: Side) -> dict[str, str]:

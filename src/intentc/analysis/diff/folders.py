@@ -21,6 +21,9 @@ from intentc.topology.infer import infer
 _CABLING = "cabling.csv"
 _DERIVED = (MANIFEST, _CABLING, "topology.dot")  # compared by their meaning
 
+Files = list[tuple[str, bytes]]  # one device's, by name
+Plans = dict[bytes, list[Link]]  # the cables of each plan that was read
+
 
 @dataclass(slots=True, eq=False)
 class Member:
@@ -32,7 +35,7 @@ class Member:
     platform: str | None = None
     broken: bool = False  # known to have an unreadable file
 
-    def contents(self) -> list[tuple[str, bytes]]:
+    def contents(self) -> Files:
         return sorted(((reading.file_name(source), content(source)) for source in self.sources), key=lambda f: f[0])
 
     def read(self) -> reading.Reading:
@@ -72,13 +75,18 @@ def content(source: Source) -> bytes:
         raise InputError(Problem(f"cannot read it: {error.strerror}", "check its permissions", source.path)) from error
 
 
-def load(path: str | PathLike[str]) -> Side:
-    top = Path(path)
+def load(old: str | PathLike[str], new: str | PathLike[str]) -> tuple[Side, Side]:
+    plans: Plans = {}  # most changes leave the cabling plan as it is
+    return _side(Path(old), plans), _side(Path(new), plans)
+
+
+def _side(top: Path, plans: Plans) -> Side:
     sources, _ = files.find([top])
     prefix = "" if str(top) == "." else f"{str(top).rstrip('/')}/"
     found = {top.name if top.is_file() else source.path.removeprefix(prefix): source for source in sources}
     shared = any(name.count("/") == 1 and name.startswith(("hosts/", "switches/")) for name in found)
-    side = _build(top, found) if MANIFEST in found and _CABLING in found and not shared else _hand_written(found)
+    built = MANIFEST in found and _CABLING in found and not shared
+    side = _build(top, found, plans) if built else _hand_written(found)
     if not side.devices:
         remedy = "name a build folder, or a folder or file that `intentc check` reads"
         raise InputError(*side.unreadable, Problem("no switch or host has a file here", remedy, str(top)))
@@ -92,7 +100,7 @@ def _owner(path: str) -> tuple[str, str] | None:
     return ({"hosts": "host", "switches": "switch"}[top], name) if inside and top in ("hosts", "switches") else None
 
 
-def _build(top: Path, found: dict[str, Source]) -> Side:
+def _build(top: Path, found: dict[str, Source], plans: Plans) -> Side:
     side = Side(planned=True)
     listed = {device["name"]: device for device in read_manifest(top).devices}
     side.roles = {name: device["role"] for name, device in listed.items()}
@@ -107,16 +115,22 @@ def _build(top: Path, found: dict[str, Source]) -> Side:
         elif path not in _DERIVED:
             side.others[path] = source
     plan = found[_CABLING]
+    if (text := content(plan)) not in plans:
+        plans[text] = _cables(plan)
+    side.links = plans[text]
+    plan.release()
+    return side
+
+
+def _cables(plan: Source) -> list[Link]:
     try:
-        content(plan).decode()
+        plan.content.decode()
     except UnicodeDecodeError:
         raise InputError(Problem("the file is not UTF-8", "save it as UTF-8", plan.path)) from None
     cabling = links.read(plan)
-    plan.release()
-    if problems := [_problem(flaw, found) for flaw in cabling.flaws if flaw.severity == "error"]:
+    if problems := [Problem(flaw.message, flaw.hint, *flaw.spot) for flaw in cabling.flaws if flaw.severity == "error"]:
         raise InputError(*problems)
-    side.links = cabling.links
-    return side
+    return cabling.links
 
 
 def _hand_written(found: dict[str, Source]) -> Side:

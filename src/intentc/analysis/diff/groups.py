@@ -19,6 +19,9 @@ _ROLES = {
     "host": ("host", "hosts"),
 }
 
+_Key = tuple[str, Impact]  # a setting in the operator's words, and what changing it does
+_Count = tuple[_Key, str | None, dict[str, None], int]  # with one device's values, reasons and number of ports
+
 
 def count_roles(roles: Iterable[str]) -> str:
     """Such as "16 leaves and 8 spines"."""
@@ -41,9 +44,9 @@ class _Tally:
     why: dict[str, None] = field(default_factory=dict)
     ports: int = 0
 
-    def add(self, name: str, role: str, whys: Iterable[str], ports: int) -> None:
-        self.devices[name] = role
-        self.why |= dict.fromkeys(filter(None, whys))
+    def add(self, devices: dict[str, str], why: dict[str, None], ports: int) -> None:
+        self.devices |= devices
+        self.why |= why
         self.ports += ports
 
     def group(self, words: str, impact: Impact, after: str = "") -> Group:
@@ -56,27 +59,34 @@ class Groups:
     """Keeps no change, so that memory follows the devices and not their ports."""
 
     def __init__(self) -> None:
-        self._all: dict[tuple[str, Impact], _Tally] = {}
-        self._variants: dict[tuple[str, Impact], dict[str, _Tally]] = {}
+        self._tallies: dict[_Key, dict[str | None, _Tally]] = {}  # by the values; under None, all of them together
+        self._last: DeviceDiff | None = None
+        self._counts: list[_Count] = []
 
     def add(self, name: str, role: str, diff: DeviceDiff) -> None:
-        alike: dict[tuple[str, Impact], dict[str, list[Change]]] = {}
-        for subject, values, impact, changes in _lines(diff):
-            alike.setdefault((subject, impact), {}).setdefault(values, []).extend(changes)
-        for key, by_values in alike.items():
-            variants = self._variants.setdefault(key, {})
-            for values, changes in by_values.items():
-                if values in variants or len(variants) <= _MOST_VARIANTS:
-                    _count(variants.setdefault(values, _Tally()), name, role, changes)
-            _count(self._all.setdefault(key, _Tally()), name, role, [c for own in by_values.values() for c in own])
+        if diff is not self._last:  # devices that change alike share theirs, and mostly follow each other
+            self._last, self._counts = diff, list(_counts(diff))
+        for key, values, why, ports in self._counts:
+            self._count(key, values, {name: role}, why, ports)
+
+    def absorb(self, later: "Groups") -> None:
+        for key, tallies in later._tallies.items():
+            for values, tally in tallies.items():
+                self._count(key, values, tally.devices, tally.why, tally.ports)
+
+    def _count(self, key: _Key, values: str | None, devices: dict[str, str], why: dict[str, None], ports: int) -> None:
+        tallies = self._tallies.setdefault(key, {None: _Tally()})
+        if values in tallies or len(tallies) - 1 <= _MOST_VARIANTS:
+            tallies.setdefault(values, _Tally()).add(devices, why, ports)
 
     def result(self) -> list[Group]:
         """A change of class first, since it explains many others; then the worst."""
         groups = []
-        for (subject, impact), variants in self._variants.items():
+        for (subject, impact), tallies in self._tallies.items():
+            variants = {values: tally for values, tally in tallies.items() if values is not None}
             if len(variants) > _MOST_VARIANTS:
                 example = f" (such as {next(iter(variants))})"
-                groups.append(self._all[subject, impact].group(f"{subject} changed", impact, example))
+                groups.append(tallies[None].group(f"{subject} changed", impact, example))
             else:
                 groups += (tally.group(f"{subject} {values}", impact) for values, tally in variants.items())
         return sorted(
@@ -84,8 +94,15 @@ class Groups:
         )
 
 
-def _count(tally: _Tally, name: str, role: str, changes: list[Change]) -> None:
-    tally.add(name, role, (change.why for change in changes), len({change.port for change in changes} - {None}))
+def _counts(diff: DeviceDiff) -> Iterator[_Count]:
+    alike: dict[_Key, dict[str | None, list[Change]]] = {}
+    for subject, values, impact, changes in _lines(diff):
+        alike.setdefault((subject, impact), {}).setdefault(values, []).extend(changes)
+    for key, by_values in alike.items():
+        by_values[None] = [change for own in by_values.values() for change in own]
+        for each, changes in by_values.items():
+            why = dict.fromkeys(change.why for change in changes if change.why)
+            yield key, each, why, len({change.port for change in changes} - {None})
 
 
 def _lines(diff: DeviceDiff) -> Iterator[tuple[str, str, Impact, list[Change]]]:
