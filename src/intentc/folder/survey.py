@@ -2,9 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable
-from functools import lru_cache
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 
 from intentc.errors import Problem
@@ -23,16 +21,17 @@ def mode_of(path: str) -> int:
 class Survey:
     """What it takes to turn a folder into a build, and what stands in the way."""
 
-    def __init__(self, root: Path, files: Iterable[tuple[str, bytes]], devices: list[Device]) -> None:
+    def __init__(self, root: Path, digests: dict[str, str], devices: list[Device]) -> None:
+        """`digests` has the SHA-256 of each file of the build."""
         self.root = root
         self.changed: list[str] = []  # missing, or with other content
         self.wrong_mode: list[str] = []
         self.gone: list[str] = []
+        self.new_folders: set[str] = set()
         self.old_folders: set[str] = set()  # may be empty once `gone` is removed
         self.edited: list[Problem] = []  # force overrides these
         self.foreign: dict[str, Problem] = {}  # nothing overrides these
         self._obstacles: dict[str, str | None] = {"": None}
-        self._missing: set[str] = set()
 
         claims = read_claims(root)
         last = last_manifest(root)
@@ -40,30 +39,27 @@ class Survey:
         self.claims = claims or {}  # earlier builds' claims stay until a manifest replaces them
         self._recorded = last.files if last else {}
 
-        digests: dict[str, str] = {}
-        digest_of = lru_cache(256)(lambda content: sha256(content).hexdigest())  # hosts share most of their files
-        for path, content in files:
-            if path in digests or not is_build_path(path):
-                raise ValueError(f"a build cannot write {path!a}: it is repeated, reserved or outside the folder")
-            digests[path] = digest_of(content) if len(content) < 16_384 else sha256(content).hexdigest()
-            self._compare(path, content, digests[path])
+        for path, digest in digests.items():
+            if not is_build_path(path):
+                raise ValueError(f"a build cannot write {path!a}: it is reserved, or outside the folder")
+            self._compare(path, digest)
         for path in sorted((self._recorded.keys() | self.claims.keys()) - digests.keys()):
             self._retire(path)
         self.files = len(digests)
         self.manifest = Manifest(devices, digests).encode()
         self.new_manifest = not last or (root / MANIFEST).read_bytes() != self.manifest
 
-    def _compare(self, path: str, content: bytes, digest: str) -> None:
+    def _compare(self, path: str, digest: str) -> None:
         folder = path.rpartition("/")[0]
         obstacle = self._obstacle(folder)
-        mode = 0 if obstacle or folder in self._missing else self._mode(path)
+        mode = 0 if obstacle or folder in self.new_folders else self._mode(path)
         if obstacle:
             self._refuse(obstacle, "the build needs a folder here, and this is a file or a symbolic link")
         elif not mode:
             self._claim(path, digest)
         elif not stat.S_ISREG(mode):
             self._refuse(path, "the build needs a file here, and this is a folder, a symbolic link or a special file")
-        elif self._holds(path, content):
+        elif (found := self._digest(path)) == digest:
             if self._owns(path) and not _mode_fits(path, mode):
                 self.wrong_mode.append(path)
                 self._claim(path, digest)
@@ -71,7 +67,7 @@ class Survey:
                 self._claim(path, digest)
             return
         elif self._owns(path):
-            self._give_up(path, "replace")
+            self._give_up(path, found, "replace")
             self._claim(path, digest)
         else:
             self._refuse(path, "intentc did not write this file, and the build would replace it")
@@ -83,15 +79,13 @@ class Survey:
         if self._obstacle(folder):
             return
         if stat.S_ISREG(self._mode(path)):
-            self._give_up(path, "remove")
+            self._give_up(path, self._digest(path), "remove")
             self.gone.append(path)
         while folder:
             self.old_folders.add(folder)
             folder = folder.rpartition("/")[0]
 
-    def _give_up(self, path: str, verb: str) -> None:
-        with (self.root / path).open("rb", buffering=0) as file:
-            found = file_digest(file, sha256).hexdigest()
+    def _give_up(self, path: str, found: str, verb: str) -> None:
         if found != self._recorded.get(path) and found not in self.claims.get(path, ()):
             message = f"this file was edited after intentc wrote it, and the build would {verb} it"
             remedy = "put the change into the intent, or pass --force to discard it"
@@ -117,7 +111,7 @@ class Survey:
             if not obstacle:
                 mode = self._mode(folder)
                 if not mode:
-                    self._missing.add(folder)
+                    self.new_folders.add(folder)
                 elif not stat.S_ISDIR(mode):
                     obstacle = folder
             self._obstacles[folder] = obstacle
@@ -130,10 +124,12 @@ class Survey:
         except FileNotFoundError:
             return 0
 
-    def _holds(self, path: str, content: bytes) -> bool:
-        file = os.open(f"{self.root}/{path}", os.O_RDONLY)
+    def _digest(self, path: str) -> str:
+        file, digest = os.open(f"{self.root}/{path}", os.O_RDONLY), sha256()
         try:
-            return os.read(file, len(content) + 1) == content
+            while chunk := os.read(file, 1 << 16):
+                digest.update(chunk)
+            return digest.hexdigest()
         finally:
             os.close(file)
 

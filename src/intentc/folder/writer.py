@@ -2,7 +2,9 @@
 
 import fcntl
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import shutil
+import stat
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -10,14 +12,15 @@ from pathlib import Path
 
 from intentc import workers
 from intentc.errors import InputError, Problem
+from intentc.folder import spool
 from intentc.folder.checkout import confine
 from intentc.folder.manifest import INCOMPLETE, MANIFEST, Device, encode_claims
 from intentc.folder.survey import Survey, mode_of
 from intentc.progress import track
 
-# Each file is written under this name and then renamed, so its own name never holds half of it.
+# Each file, or a device's new folder, is written under this name and then renamed, so no real name holds half a file.
 _PARTIAL = f"{INCOMPLETE}.part"
-_FILES_LIKE_A_SWITCH = 100  # in the time that they take
+_FOLDERS_LIKE_A_SWITCH = 12  # in the time that they take
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +34,7 @@ class Written:
 
 def write(
     path: str | Path,
-    files: Mapping[str, bytes] | Iterable[tuple[str, bytes]],
+    files: spool.Spool | spool.Files,
     devices: list[Device],
     force: bool = False,
 ) -> Written:
@@ -39,31 +42,31 @@ def write(
     root = Path(path)
     confine(root)
     # A renderer that fails must leave nothing behind, not even the folder.
-    rendered = files.items() if isinstance(files, Mapping) else list(files)
+    rendered = files if isinstance(files, spool.Spool) else spool.Spool.of(files)
     with _explained(root):
         root.mkdir(parents=True, exist_ok=True)
         with _locked(root) as folder:
-            survey = Survey(root, rendered, devices)
+            survey = Survey(root, rendered.digests, devices)
             if conflicts := [*survey.foreign.values(), *(() if force else survey.edited)]:
                 raise InputError(*conflicts)
             changes = survey.changed + survey.wrong_mode
-            _apply(folder, survey, changes, files if isinstance(files, Mapping) else dict(rendered))
+            _apply(folder, survey, changes, rendered)
     return Written(len(changes), survey.files - len(changes), len(survey.gone))
 
 
-def stale(path: str | Path, files: Iterable[tuple[str, bytes]], devices: list[Device]) -> list[str]:
+def stale(path: str | Path, files: spool.Files, devices: list[Device]) -> list[str]:
     """The paths whose content a build would add, change or remove. Permissions do not count: git drops them."""
     root = Path(path)
     confine(root)
     with _explained(root):
-        survey = Survey(root, files, devices)
+        survey = Survey(root, spool.digests(files), devices)
     return sorted(survey.changed + survey.gone + [MANIFEST] * survey.new_manifest + [INCOMPLETE] * survey.interrupted)
 
 
 def _apply(folder: int, survey: Survey, changes: list[str], contents: Mapping[str, bytes]) -> None:
     for name in os.listdir(folder):
         if name.startswith(_PARTIAL):
-            os.unlink(name, dir_fd=folder)
+            _discard(folder, name)
     if not (changes or survey.gone or survey.new_manifest or survey.interrupted):
         return
     _put(folder, INCOMPLETE, encode_claims(survey.claims))
@@ -72,42 +75,78 @@ def _apply(folder: int, survey: Survey, changes: list[str], contents: Mapping[st
     for path in sorted(survey.old_folders, reverse=True):  # a folder's children come before it
         with suppress(OSError):  # one that still holds anything stays
             os.rmdir(path, dir_fd=folder)
-    shares = enumerate(workers.shares(changes, _FILES_LIKE_A_SWITCH))
-    workers.spread([partial(_put_all, folder, share, contents, number) for number, share in shares], len(changes))
+    homes: dict[str, list[str]] = {}
+    for path in changes:
+        homes.setdefault(_parent(path), []).append(path)
+    whole = survey.new_folders - set(map(_parent, survey.new_folders))
+    shares = enumerate(workers.shares(list(homes.items()), _FOLDERS_LIKE_A_SWITCH))
+    tasks = [partial(_put_all, folder, share, whole, contents, f"{_PARTIAL}{n or ''}") for n, share in shares]
+    workers.spread(tasks, len(homes))
     if survey.new_manifest:
         _put(folder, MANIFEST, survey.manifest)
     os.unlink(INCOMPLETE, dir_fd=folder)
 
 
-def _put_all(folder: int, paths: Sequence[str], contents: Mapping[str, bytes], worker: int) -> None:
+def _put_all(
+    folder: int, homes: Sequence[tuple[str, list[str]]], whole: set[str], contents: Mapping[str, bytes], scratch: str
+) -> None:
+    """`whole` are the folders that are new and hold only files. One rename then serves for all of those."""
     made = {""}
-    for path in track(paths, "Writing files"):
-        _make_parents(folder, path, made)
-        _put(folder, path, contents[path], f"{_PARTIAL}{worker or ''}")
+    for home, paths in track(homes, "Writing files"):
+        if home in whole:
+            _make(folder, _parent(home), made)
+            with _renamed(folder, scratch, home):
+                os.mkdir(scratch, dir_fd=folder)
+                for path in paths:
+                    _create(folder, scratch + path[len(home) :], contents[path], mode_of(path))
+        else:
+            _make(folder, home, made)
+            for path in paths:
+                _put(folder, path, contents[path], scratch)
 
 
-def _make_parents(folder: int, path: str, made: set[str]) -> None:
-    parent = path.rpartition("/")[0]
-    if parent not in made:
-        _make_parents(folder, parent, made)
+def _parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _make(folder: int, home: str, made: set[str]) -> None:
+    if home not in made:
+        _make(folder, _parent(home), made)
         with suppress(FileExistsError):
-            os.mkdir(parent, dir_fd=folder)
-        made.add(parent)
+            os.mkdir(home, dir_fd=folder)
+        made.add(home)
 
 
 def _put(folder: int, path: str, content: bytes, scratch: str = _PARTIAL) -> None:
-    file = os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode_of(path), dir_fd=folder)
+    with _renamed(folder, scratch, path):
+        _create(folder, scratch, content, mode_of(path))
+
+
+def _create(folder: int, path: str, content: bytes, mode: int) -> None:
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder)
     try:
-        try:
-            while content:
-                content = content[os.write(file, content) :]
-        finally:
-            os.close(file)
+        while content:
+            content = content[os.write(file, content) :]
+    finally:
+        os.close(file)
+
+
+@contextmanager
+def _renamed(folder: int, scratch: str, path: str) -> Iterator[None]:
+    try:
+        yield
         os.rename(scratch, path, src_dir_fd=folder, dst_dir_fd=folder)
     except OSError as error:
         with suppress(OSError):
-            os.unlink(scratch, dir_fd=folder)
+            _discard(folder, scratch)
         raise OSError(error.errno, error.strerror, path) from error
+
+
+def _discard(folder: int, scratch: str) -> None:
+    if stat.S_ISDIR(os.lstat(scratch, dir_fd=folder).st_mode):
+        shutil.rmtree(scratch, dir_fd=folder)
+    else:
+        os.unlink(scratch, dir_fd=folder)
 
 
 @contextmanager
