@@ -1,30 +1,33 @@
-"""Rendering, checking those very bytes, and writing them."""
+"""Rendering, checking those very bytes, and writing them.
+
+Loading the compiler takes about as long as loading the linter. So each function imports only its own half, and
+`build_intent` loads the two at once, in two processes.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from intentc import workers
+from intentc import folder, workers
 from intentc.api import lint
 from intentc.api.compile import AnyPath, load, plan
+from intentc.folder import spool
 
 if TYPE_CHECKING:
     from intentc.fabric.deployment import Deployment
     from intentc.facts.expected import Expected
-    from intentc.folder import Device, Written
-    from intentc.folder.spool import Spool
     from intentc.validators.findings import Report
+    from intentc.validators.policy import Policy
 
 
 @dataclass(frozen=True, slots=True)
 class Built:
     report: Report
-    files: Written | None  # None: the check found errors, and nothing was written
+    files: folder.Written | None  # None: the check found errors, and nothing was written
     name: str
     gpus: int
     notes: list[str]  # what the operator must know before using the files
@@ -33,10 +36,12 @@ class Built:
 class _Rendered(NamedTuple):
     """All that the check and the writer need of the compiler."""
 
-    files: Spool
-    devices: list[Device]
+    files: spool.Spool
+    devices: list[folder.Device]
     expected: Expected
-    about: tuple[str, int, list[str]]
+    name: str
+    gpus: int
+    notes: list[str]
 
 
 def build(fabric: Deployment, out: AnyPath, force: bool = False, config: AnyPath | None = None) -> Built:
@@ -44,64 +49,44 @@ def build(fabric: Deployment, out: AnyPath, force: bool = False, config: AnyPath
 
     `force` replaces files that were edited by hand. `config` is a configuration file, as for `check`.
     """
-    return _build(partial(_render, fabric), out, force, config)
+    policy = lint.policy(config)
+    with spool.holders() as holders:
+        return _check_and_write(_render(fabric, holders), policy, out, force)
 
 
 def build_intent(intent: AnyPath, out: AnyPath, force: bool = False, config: AnyPath | None = None) -> Built:
-    """The same from a file. With workers, one runs the compiler while this process loads the linter."""
-
-    def compile_(holders: list[IO[bytes]]) -> _Rendered:
-        from intentc.api.expected import link_rows
-        from intentc.facts.network import Link
-
-        fabric = plan(load(intent))
-        rendered = _render(fabric, holders)
-        links = partial(map, Link._make, list(link_rows(fabric)))  # which needs no fabric
-        return rendered._replace(expected=replace(rendered.expected, links=links))
-
-    def beside(holders: list[IO[bytes]]) -> _Rendered:
-        tasks: list[Callable[[], _Rendered | None]] = [_load_linter, partial(compile_, holders)]
-        rendered = workers.spread(tasks, workers.WORTH_IT, showing=1)[1]
+    """The same from a file."""
+    policy = lint.policy(config) if config else None  # a mistake in it should not wait for the rendering
+    with spool.holders() as holders:
+        halves: list[Callable[[], _Rendered | None]] = [lint.preload, partial(_compile, intent, holders)]
+        _, rendered = workers.spread(halves, workers.WORTH_IT, showing=1)
         assert rendered
-        return rendered
-
-    return _build(beside, out, force, config)
+        return _check_and_write(rendered, lint.policy(policy), out, force)
 
 
-def _load_linter() -> None:
-    """Before the readers' workers start, so that each need not."""
-    from intentc.catalog import hwskus, nccl, nvue, platforms
-    from intentc.readers import discover, host, links  # noqa: F401
-    from intentc.topology import infer  # noqa: F401
+def _compile(intent: AnyPath, holders: list[IO[bytes]]) -> _Rendered:
+    """Its result holds nothing of the compiler's, so that it can be copied to a process that has only the linter."""
+    from intentc.api.expected import link_rows
+    from intentc.facts.network import Link
 
-    lint.rules()
-    import_module("ryml")
-    nvue.schema()
-    nccl.variables()
-    platforms.platforms()
-    for name in hwskus.hwsku_names():
-        hwskus.hwsku(name)
+    fabric = plan(load(intent))
+    rendered = _render(fabric, holders)
+    return rendered._replace(expected=replace(rendered.expected, links=partial(Link.each, list(link_rows(fabric)))))
 
 
 def _render(fabric: Deployment, holders: list[IO[bytes]]) -> _Rendered:
-    from intentc.folder import spool
     from intentc.renderers import build as renderer
 
     files = spool.filled(renderer.parts(fabric), holders, len(fabric.switches))
-    return _Rendered(files, renderer.devices(fabric), lint.expect(fabric), (fabric.name, fabric.gpus, fabric.notes))
+    return _Rendered(files, renderer.devices(fabric), lint.expect(fabric), fabric.name, fabric.gpus, fabric.notes)
 
 
-def _build(render: Callable[[list[IO[bytes]]], _Rendered], out: AnyPath, force: bool, config: AnyPath | None) -> Built:
-    from intentc import folder
-    from intentc.folder import spool
+def _check_and_write(rendered: _Rendered, policy: Policy, out: AnyPath, force: bool) -> Built:
+    from intentc.facts.source import Source
+    from intentc.readers import discover
 
-    chosen, root = config and lint.policy(config), str(Path(out))
-    with spool.holders() as holders:
-        files, devices, expected, about = render(holders)
-        from intentc.facts.source import Source
-        from intentc.readers import discover
-
-        content = files.__getitem__
-        sources = (Source(f"{root}/{path}", partial(content, path)) for path in files)
-        report = lint.judge(discover.read(sources), expected, chosen or lint.policy(None))
-        return Built(report, folder.write(root, files, devices, force=force) if report.passes() else None, *about)
+    root, content = str(Path(out)), rendered.files.__getitem__
+    network = discover.read(Source(f"{root}/{path}", partial(content, path)) for path in rendered.files)
+    report = lint.judge(network, rendered.expected, policy)
+    written = folder.write(root, rendered.files, rendered.devices, force) if report.passes() else None
+    return Built(report, written, rendered.name, rendered.gpus, rendered.notes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +26,21 @@ def rules() -> dict[str, Rule]:
     from intentc.validators import engine
 
     return engine.rules()
+
+
+def preload() -> None:
+    """Load all of the linter and its data now, so that workers which start later need not each do so."""
+    from intentc.catalog import hwskus, nccl, nvue, platforms
+
+    for name in ("readers.discover", "readers.host", "readers.links", "readers.nvue", "topology.infer"):
+        import_module(f"intentc.{name}")
+    import_module("ryml")
+    rules()
+    nvue.schema()
+    nccl.variables()
+    platforms.platforms()
+    for name in hwskus.hwsku_names():
+        hwskus.hwsku(name)
 
 
 def expect(

@@ -1,11 +1,9 @@
 """The command line: a thin layer over `intentc.api`. Commands import what they need, so `--help` starts quickly."""
 
-import atexit
 import gc
 import os
 import sys
 import time
-from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -73,9 +71,5 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them reads every installed package
     try:
         cli(prog_name="intentc")
-    except SystemExit as end:
-        # Python would take the millions of objects apart one by one, which the kernel does at once.
-        atexit._run_exitfuncs()
-        with suppress(OSError):
-            sys.stdout.flush()
-        os._exit(int(end.code or 0))
+    finally:
+        gc.freeze()  # or Python collects once more as it exits

@@ -14,7 +14,7 @@ Aspects for `where(aspect, port, key)`:
 
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
-from typing import Literal
+from typing import Any, Literal
 
 from intentc.facts.bgp import Bgp
 from intentc.facts.device import Device
@@ -54,13 +54,6 @@ class Port:
     description: str | None = None
     neighbor: tuple[str, str | None] | None = None  # the device and port that the config says are at the other end
 
-    def __reduce__(self) -> tuple[type["Port"], tuple[object, ...]]:
-        """Workers send back hundreds of thousands. Pickle's own way takes several times the time and memory."""
-        return Port, _FIELDS_OF_PORT(self)
-
-
-_FIELDS_OF_PORT = attrgetter(*(each.name for each in fields(Port)))
-
 
 @dataclass(frozen=True, slots=True)
 class Interface:
@@ -97,3 +90,15 @@ class Switch(Device):
     # With VXLAN: whether the outer header gets the inner one's DSCP, and that still decides after decapsulation.
     vxlan: bool = False
     vxlan_keeps_dscp: bool | None = None  # None: the ASIC decides
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers send back hundreds of thousands of ports. As columns, they take a fraction of the time to copy."""
+        own = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "ports"}
+        return _unpickled, (own, tuple(zip(*map(_FIELDS_OF_PORT, self.ports.values()), strict=True)))
+
+
+_FIELDS_OF_PORT = attrgetter(*(each.name for each in fields(Port)))
+
+
+def _unpickled(own: dict[str, Any], columns: tuple[tuple[Any, ...], ...]) -> Switch:
+    return Switch(**own, ports=dict(zip(columns[0], map(Port, *columns), strict=True)) if columns else {})
