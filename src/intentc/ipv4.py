@@ -31,5 +31,10 @@ class Prefix(NamedTuple):
     def __str__(self) -> str:
         return f"{dotted(self.address)}/{self.length}"
 
+    def network(self) -> "Prefix":
+        """Without its host bits."""
+        spare = 32 - self.length
+        return Prefix(self.address >> spare << spare, self.length)
+
     def covers(self, other: "Prefix") -> bool:
         return self.length <= other.length and (self.address ^ other.address) >> (32 - self.length) == 0

@@ -1,9 +1,9 @@
 """Files, places in them, and what a reader finds wrong with them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 
@@ -52,6 +52,11 @@ class Source:
 class Spot(NamedTuple):
     file: str
     line: int | None = None
+
+
+def nearest(lines: Mapping[Any, int], path: tuple[str | int, ...]) -> int | None:
+    """The line of a path of keys or, if the file lacks it, that of the nearest key around it."""
+    return next((lines[path[:end]] for end in range(len(path), 0, -1) if path[:end] in lines), None)
 
 
 FlawKind = Literal[

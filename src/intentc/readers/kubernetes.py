@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from intentc import ipv4
 from intentc.facts.kubernetes import AddressPool, Allocation, KubernetesFile, NicTemplate, SriovNetwork, SriovPolicy
-from intentc.facts.source import Flaw, Source, Spot
+from intentc.facts.source import Flaw, Source, Spot, nearest
 from intentc.ipv4 import Prefix
 from intentc.readers import limits, yamltree
 
@@ -57,9 +57,7 @@ class _Object:
     lines: Callable[[], dict[yamltree.Path, int]]
 
     def where(self, *keys: Key) -> Spot:
-        path, lines = (*self.path, *keys), self.lines()
-        line = next((lines[path[:size]] for size in range(len(path), 0, -1) if path[:size] in lines), None)
-        return Spot(self.file.source.path, line)
+        return Spot(self.file.source.path, nearest(self.lines(), (*self.path, *keys)))
 
     def bad(self, message: str, hint: str, *keys: Key) -> None:
         self.file.flaws.append(Flaw("bad-value", f"{self.kind} {self.name}: {message}", hint, self.where(*keys)))

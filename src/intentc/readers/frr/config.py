@@ -249,7 +249,7 @@ class Config:
                 values.refuse_misspelt(words[0], _ROUTER)
                 if words[0] in _ROUTER:
                     raise values.malformed(words[0])
-                self._pass_over(words[0])
+                self._pass_over(words[0] if words[1:] else "a lone word in `router bgp`")  # perhaps a password
 
     def _originate(self, command: str, text: str, options: list[str], on: bool) -> None:
         bgp = self.bgp

@@ -56,5 +56,4 @@ def malformed(command: str) -> Rejected:
 
 def network(word: str) -> Prefix:
     """Without its host bits, which FRR clears."""
-    start, length = prefix(word)
-    return Prefix(start >> (32 - length) << (32 - length), length)
+    return prefix(word).network()

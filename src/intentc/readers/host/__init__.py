@@ -9,6 +9,10 @@ from intentc.facts.source import Flaw, Source, Spot
 from intentc.readers.host import lldpd, netplan, setup
 from intentc.readers.host.notes import Place
 
+_QOS = frozenset({
+    "trust", "pfc", "priority_of_dscp", "cable", "dcbx", "tos", "cm_tos", "cnp_dscp", "cnp_priority", "ecn", "dcqcn",
+})  # fmt: skip
+
 
 def read(name: str, sources: list[Source]) -> Host:
     """Files that all hosts share come first. A host's own file replaces a shared one of its name, or nccl.conf."""
@@ -77,18 +81,3 @@ def _locate(
         if place:
             return spot
     return None
-
-
-_QOS = (
-    "trust",
-    "pfc",
-    "priority_of_dscp",
-    "cable",
-    "dcbx",
-    "tos",
-    "cm_tos",
-    "cnp_dscp",
-    "cnp_priority",
-    "ecn",
-    "dcqcn",
-)

@@ -131,7 +131,7 @@ class Addressing:
         same = [
             old for old in self.routes[:-1] if (old.to, old.metric, old.table) == (route.to, route.metric, route.table)
         ]
-        if route.to.address & (0xFFFFFFFF >> route.to.length):
+        if route.to != route.to.network():
             self.notes.flaw("bad-value", f"ip refuses {route.to}, which has host bits", "give the network's address")
         elif same and action == "replace":
             self.routes.remove(same[0])

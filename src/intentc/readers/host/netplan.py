@@ -8,7 +8,7 @@ from typing import Any
 
 from intentc.errors import suggest
 from intentc.facts.host import MAIN_TABLE, Host, Nic, Recipe, Route, Rule, Step
-from intentc.facts.source import Flaw, FlawKind, Severity, Source, Spot
+from intentc.facts.source import Flaw, FlawKind, Severity, Source, Spot, nearest
 from intentc.ipv4 import Prefix, address, dotted
 from intentc.readers import yamltree
 from intentc.readers.host.inventory import MAX_NETDEV
@@ -77,9 +77,7 @@ class _File:
 
     def spot(self, path: Path) -> Spot:
         self.lines = self.lines or yamltree.lines(self.source)
-        while path and path not in self.lines:
-            path = path[:-1]
-        return Spot(self.source.path, self.lines.get(path))
+        return Spot(self.source.path, nearest(self.lines, path))
 
     def flaw(self, kind: FlawKind, message: str, hint: str, path: Path, severity: Severity = "error") -> None:
         self.flaws.append(Flaw(kind, message, hint, self.spot(path), severity))
@@ -202,7 +200,8 @@ def _form(texts: tuple[bytes, ...]) -> tuple[_File, list[int]] | None:
 
     Each text but the last ends in the first number of an address. Those numbers come back too.
     """
-    numbered, heads = [], []
+    numbered: list[bytes] = []
+    heads = []
     for number, text in enumerate(texts[:-1], 1):
         before = text.rstrip(b"0123456789")
         if (head := address(f"{text[len(before) :].decode()}.0.0.0")) is None:
@@ -256,8 +255,8 @@ def attach(host: Host, source: Source) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def _network(address: int, length: int) -> Prefix:
-    return Prefix(address >> 32 - length << 32 - length, length)
+def _network(number: int, length: int) -> Prefix:
+    return Prefix(number, length).network()
 
 
 @lru_cache(maxsize=8)

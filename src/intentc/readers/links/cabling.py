@@ -46,7 +46,7 @@ def _rows(sheet: spreadsheet.Sheet, file: LinkFile) -> None:
             file.flaws.append(Flaw("repeated-key", f"two columns are {name}", "remove one", Spot(path, sheet.line)))
     a, a_port, b, b_port = map(sheet.headings.index, _ENDS)
     columns = {name: sheet.headings.index(name) for name in _DETAILS if name in sheet.headings}
-    details_of = itemgetter(*columns.values()) if columns else len
+    details_of = itemgetter(*columns.values()) if columns else bool  # rows with equal details share one reading
     known: dict[object, tuple[int | None, ...]] = {}
     for line, row in sheet.rows:
         ends = intern(row[a]), intern(row[a_port]), intern(row[b]), intern(row[b_port]), line

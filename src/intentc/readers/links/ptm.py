@@ -49,6 +49,7 @@ def read(source: Source) -> LinkFile:
 
 
 def _plain_links(text: str) -> list[Link]:
+    """The graph's first line and its last have no quotes, and each between has four names in quotes."""
     links: list[Link] = []
     for block in _BLOCK.finditer(text):
         names = map(intern, block[0].split('"')[1::2])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from intentc.catalog import nvue
-from intentc.facts.source import Flaw, Source, Spot
+from intentc.facts.source import Flaw, Source, Spot, nearest
 from intentc.readers import limits, yamltree
 from intentc.readers.nvue import commands, dialects
 from intentc.readers.nvue.normalise import Walk
@@ -145,8 +145,7 @@ def _located(config: Config, problems: list[tuple[Origin, Problem]]) -> Iterator
         else:
             if source not in lines:
                 lines[source] = yamltree.lines(source)
-            path: yamltree.Path = (place[0], place[1], *problem.path)
-            line = next(filter(None, (lines[source].get(path[:end]) for end in range(len(path), 0, -1))), 1)
+            line = nearest(lines[source], (*place, *problem.path)) or 1
         spot = Spot(source.path, line)
         if unknown_release:
             message = f"{problem.message} (by the schemas of 5.9 to 5.18; intentc has none for {config.release})"

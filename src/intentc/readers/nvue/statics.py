@@ -30,8 +30,7 @@ def _route(written: Prefix | None, route: Tree) -> Iterator[StaticRoute | None]:
     if not written or route.keys() - {"address-family", "via", "distance", "tag"}:
         yield None
         return
-    spare = 32 - written.length
-    to = Prefix(written.address >> spare << spare, written.length)
+    to = written.network()
     for distance, paths in [("1", route), *branch(route.get("distance")).items()]:
         for via, options in branch(branch(paths).get("via")).items():
             yield _hop(to, number(distance), via, branch(options))

@@ -19,38 +19,13 @@ _STEERING = (
     "ignore_as_path_length", "default_shutdown", "max_med_admin", "confed_id", "ebgp_route_distance",
     "route_download_filter", "import_vrf", "policy", "backdoor", "as_set", "metric",
 )  # fmt: skip
-_PEER_FIELDS = frozenset(
-    [
-        "name",
-        "asn",
-        "local_asn",
-        "peer_type",
-        "peer_group_name",
-        "keepalive",
-        "holdtime",
-        "admin_status",
-        "auth_password",
-        "passive_mode",
-        "bfd",
-        "conn_retry",
-        "min_adv_interval",
-        "capability_ext_nexthop",
-        "capability_dynamic",
-        "local_addr",
-        "shutdown_message",
-        "route_map_in",
-        "route_map_out",
-        "prefix_list_in",
-        "prefix_list_out",
-        "allow_as_in",
-        "allow_as_count",
-        "allow_as_origin",
-        "send_default_route",
-        "as_override",
-        "send_community",
-        "soft_reconfiguration_in",
-    ]
-)
+_PEER_FIELDS = frozenset({
+    "name", "asn", "local_asn", "peer_type", "peer_group_name", "keepalive", "holdtime", "admin_status",
+    "auth_password", "passive_mode", "bfd", "conn_retry", "min_adv_interval", "capability_ext_nexthop",
+    "capability_dynamic", "local_addr", "shutdown_message", "route_map_in", "route_map_out", "prefix_list_in",
+    "prefix_list_out", "allow_as_in", "allow_as_count", "allow_as_origin", "send_default_route", "as_override",
+    "send_community", "soft_reconfiguration_in",
+})  # fmt: skip
 
 
 def managed(db: Tables) -> bool:

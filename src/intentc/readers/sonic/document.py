@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from intentc.facts.source import Flaw, FlawKind, Severity, Source, Spot
+from intentc.facts.source import Flaw, FlawKind, Severity, Source, Spot, nearest
 from intentc.readers import limits
 from intentc.readers.sonic.decoding import decode
 
@@ -98,10 +98,7 @@ def _index(content: bytes) -> tuple[dict[Path, int], list[Path]]:
 
 def spot(source: Source, path: Path) -> Spot:
     """The line of a place, or of the nearest one around it."""
-    lines = _index(source.content)[0]
-    while path and path not in lines:
-        path = path[:-1]
-    return Spot(source.path, lines.get(path, 1))
+    return Spot(source.path, nearest(_index(source.content)[0], path) or 1)
 
 
 def _shortened(key: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from intentc.facts.bgp import ADVERTISED, MANAGEMENT, Bgp, Clause, PrefixEntry, StaticRoute
-from intentc.ipv4 import Prefix
+from intentc.ipv4 import Prefix, address
 from intentc.readers.sonic.ports import prefix
 from intentc.readers.sonic.tables import Row
 
@@ -38,9 +38,8 @@ def _hops(text: str, row: Row) -> Iterator[StaticRoute | None]:
     if not written or len(set(map(len, lists.values()))) != 1 or row.get("bfd", "").lower().startswith("true"):
         yield None
         return
-    spare = 32 - written.length
     for each in zip(*lists.values(), strict=True):
-        yield _hop(Prefix(written.address >> spare << spare, written.length), dict(zip(lists, each, strict=True)))
+        yield _hop(written.network(), dict(zip(lists, each, strict=True)))
 
 
 def _hop(to: Prefix, fields: Row) -> StaticRoute | None:
@@ -49,8 +48,8 @@ def _hop(to: Prefix, fields: Row) -> StaticRoute | None:
         return None
     if fields.get("blackhole") == "true":
         return StaticRoute(to, None, None, int(distance) or 1, added=True)
-    via = prefix(f"{fields.get('nexthop') or '0.0.0.0'}/32")
+    via = address(fields.get("nexthop") or "0.0.0.0")
     port = MANAGEMENT if vrf == "mgmt" else fields.get("ifname") or None
-    if not via or not (via.address or port) or vrf not in ("default", "mgmt"):
+    if via is None or not (via or port) or vrf not in ("default", "mgmt"):
         return None
-    return StaticRoute(to, via.address or None, port, int(distance) or 1, added=True)
+    return StaticRoute(to, via or None, port, int(distance) or 1, added=True)

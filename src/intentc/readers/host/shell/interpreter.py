@@ -16,22 +16,10 @@ WRITE = ">"  # the name of a command that stands for a write: its words are the 
 _DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly"})
 _WRAPPERS = frozenset({"sudo", "env", "exec", "time", "nohup"})
 # These are taken to succeed, so that `a && b` runs both. Any other command is a condition that we cannot work out.
-_SUCCEEDING = frozenset(
-    [
-        "true",
-        ":",
-        "echo",
-        "printf",
-        "tee",
-        "cd",
-        "mkdir",
-        "sleep",
-        "modprobe",
-        "mlnx_qos",
-        "cma_roce_tos",
-        "cma_roce_mode",
-    ]
-)
+_SUCCEEDING = frozenset({
+    "true", ":", "echo", "printf", "tee", "cd", "mkdir", "sleep", "modprobe", "mlnx_qos", "cma_roce_tos",
+    "cma_roce_mode",
+})  # fmt: skip
 _SILENT = frozenset(
     [":", "true", "false", "echo", "printf", "tee", "cd", "sleep", "trap", "seq", "basename", "readlink", "realpath"]
 )
