@@ -16,12 +16,14 @@ _SECRET = re.compile(
 )
 # A launch script sets keys for other services under any name.
 _VARIABLE = re.compile(r"""\b(?!NCCL_|UCX_|NVSHMEM_)([A-Z][A-Z0-9_]*=)(?!=|[0-9]{1,5}(?!\S))(?:"[^"]*"|'[^']*'|\S)+""")
+# A password or token that was pasted, or that wrapped onto a line of its own.
+_LONE_WORD = re.compile(r"[^\s:=,;|]++=*+")
 
 
 def line(content: bytes, number: int) -> str | None:
-    """Cut off at the first word that may introduce a secret, and left out below a key that does."""
+    """Cut off at the first word that may introduce a secret, and left out below a key that does or if it may be one."""
     lines, hidden = _lines(content)
-    if number > len(lines) or number in hidden:
+    if number > len(lines) or number in hidden or _LONE_WORD.fullmatch(lines[number - 1].strip()):
         return None
     text = _VARIABLE.sub(r"\1...", lines[number - 1][:4096].strip().expandtabs(4))
     end = min(_LENGTH, secret.end() if (secret := _SECRET.search(text)) else _LENGTH)
