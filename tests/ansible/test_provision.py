@@ -1,6 +1,7 @@
 """New switches: their zero-touch scripts, and the provision playbook with real ansible-playbook and sshd."""
 
 from functools import cache
+from typing import get_args
 
 import pytest
 from standins import firstboot
@@ -9,10 +10,10 @@ from standins.cluster import HASTE, Cluster
 from support import SYSTEMS, program, run, write_files
 
 from intentc.api import rollout
-from intentc.devices import record
 from intentc.devices.options import parse
 from intentc.devices.provision import hostkeys
-from intentc.devices.provision.run import STEPS, Provisioning
+from intentc.devices.provision.run import Provisioning, Step
+from intentc.devices.push import record
 
 SERIAL = "MT2400X00001"
 MACS = {"cumulus": "02:00:00:00:00:10", "sonic": "02:00:00:00:00:01"}  # the stand-ins' own
@@ -44,7 +45,7 @@ def provision(cluster, names=None, dry_run=False, **variables):
     options = parse(HASTE | {f"intentc_{key}": value for key, value in variables.items()})
     provisioning = Provisioning(cluster.folder / "run", rollout.driver)
     provisioning.start(checked(cluster.out), "push", names or cluster.devices)
-    for step in STEPS:
+    for step in get_args(Step):
         for name in names or cluster.devices:
             provisioning.take(step, name, cluster.boxes[name], options, dry_run)
     return provisioning.outcomes(), provisioning.cable_lines()
@@ -134,7 +135,7 @@ def test_a_cable_that_is_pulled_after_the_check_holds_the_switch_back(tmp_path):
         options = parse(HASTE | {"intentc_serial": SERIAL})
         provisioning = Provisioning(tmp_path / "run", rollout.driver)
         provisioning.start(checked(cluster.out), "push", ["leaf0"])
-        for step in STEPS:
+        for step in get_args(Step):
             if step == "advertise":
                 cluster["leaf0"].down("swp2")
             outcome = provisioning.take(step, "leaf0", cluster.boxes["leaf0"], options).outcome

@@ -130,3 +130,25 @@ def test_a_build_that_reaches_into_management_or_names_other_nics_is_refused(tmp
             with pytest.raises(DeviceError, match=message):
                 host.plan(target)
             assert box.run(mend).status == 0
+
+
+def test_with_the_real_networkd_a_push_reconfigures_only_the_compute_ports_and_restores_a_lost_route(tmp_path):
+    with Cluster(tmp_path, ["gpu0"]) as cluster:
+        host, box = cluster["gpu0"], cluster.boxes["gpu0"]
+        host.start_real_networkd()
+        box.console("ip address add 198.51.100.77/24 dev eno1")  # networkd drops it if it reconfigures eno1
+
+        def push(operation="push"):
+            assert roll(cluster, operation, patience=60).state == "changed"
+            host.await_networkd(*PORTS)
+            return box.console("ip route show table all dev eth_r0_p0; ip rule")
+
+        routes = push()
+        assert "10.160.0.0/11 via 10.160.0.1 table 1000" in routes
+        assert "from 10.160.0.0 lookup 1000" in routes
+        box.console("ip route del 10.160.0.0/11 dev eth_r0_p0")
+        assert push() == routes
+        cluster.build(mtu={"host": 4200})
+        assert (push(), host.link("eth_r0_p0")[0]) == (routes, 4200)
+        assert (push("rollback"), host.link("eth_r0_p0")[0]) == (routes, 9000)
+        assert host.link("eno1")[1] == ["198.51.100.10/24", "198.51.100.77/24"]

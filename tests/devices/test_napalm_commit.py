@@ -13,7 +13,7 @@ from standins import getters
 from standins.cluster import ADMIN, PASSWORD, SECRET, Cluster
 
 from intentc.api import rollout
-from intentc.devices import record
+from intentc.devices.push import record
 
 napalm = pytest.importorskip("napalm")
 from napalm.base.exceptions import CommitError, ReplaceConfigException  # noqa: E402

@@ -8,13 +8,14 @@ import pytest
 from support import fabric
 
 from intentc import api
-from intentc.devices import ends, health, options, push, record
+from intentc.devices import options, push
 from intentc.devices.driver import Change, Health, Identity, Target
-from intentc.devices.ends import End
-from intentc.devices.health import Links
 from intentc.devices.options import Options
 from intentc.devices.piped import Piped
-from intentc.devices.record import Entry
+from intentc.devices.push import ends, health, record
+from intentc.devices.push.ends import End
+from intentc.devices.push.health import Links
+from intentc.devices.push.record import Entry
 from intentc.devices.transport import DeviceError, Result, Unreachable
 from intentc.errors import InputError
 

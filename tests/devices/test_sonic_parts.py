@@ -35,7 +35,7 @@ def test_identity():
     [
         (("cumulus", None, None, None), "check that this is a SONiC switch"),
         (("sonic", "---"), "`show platform summary --json` failed"),
-        (("sonic", "---", "Usage: show", ""), "is not a JSON object"),
+        (("sonic", "---", "Usage: show", ""), "is not the JSON that was expected"),
     ],
 )
 def test_a_switch_that_cannot_be_understood(outputs, message):

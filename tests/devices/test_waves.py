@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from intentc.devices.driver import Change, Health
-from intentc.devices.ends import End
-from intentc.devices.health import Links
 from intentc.devices.options import Options
 from intentc.devices.push import Outcome, Survey
-from intentc.devices.record import Entry, Record
+from intentc.devices.push.ends import End
+from intentc.devices.push.health import Links
+from intentc.devices.push.record import Entry, Record
 from intentc.devices.rollout import table
 from intentc.devices.rollout.schedule import schedule
 from intentc.devices.rollout.site import Place, hosts_of

@@ -84,6 +84,15 @@ class Box:
     def run(self, command, timeout=120):
         if not self.reachable:
             raise Unreachable("the pretend device is off the network")
+        return self._inside(command, timeout)
+
+    def console(self, command):
+        """The output of a command that must work. The console is there when the network is not."""
+        done = self._inside(command, 120)
+        assert done.status == 0, done.out + done.err
+        return done.out
+
+    def _inside(self, command, timeout):
         done = subprocess.run(
             [*self._enter, "sh", "-c", command],
             stdin=subprocess.DEVNULL,

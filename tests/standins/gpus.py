@@ -7,8 +7,6 @@ import re
 from ipaddress import IPv4Address
 from shlex import quote
 
-import yaml
-
 from standins.cumulus.show import lldp
 
 ANSWERS = "/var/lib/answers"
@@ -97,11 +95,6 @@ def equip(host, target):
     answer(host, "nvidia-smi nvlink --errorcounters", nvlink_errors(len(devices)))
     answer(host, "lspci -D -vvv", lspci(("0000:17:00.0", "-")))
     answer(host, "lldpctl -f json0", lldp(target.neighbors))
-    # The stand-in for networkd adds only the management route.
-    ports = yaml.safe_load(host.file("/etc/netplan/60-intentc.yaml"))["network"]["ethernets"]
-    routes = ((port, route) for port, own in ports.items() for route in own["routes"] if "table" not in route)
-    add = "ip route add {to} via {via} metric {metric} dev {0}"
-    assert box.run(" && ".join(add.format(port, **route) for port, route in routes)).status == 0
 
 
 def _rdma_port(machine, netdev, device, address):

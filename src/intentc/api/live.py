@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -80,6 +79,8 @@ def open_plan(build: AnyPath) -> Plan:
 
 def _chosen(plan: Plan, limit: Iterable[str]) -> list[str]:
     """In the build's order. Their files must be as it wrote them, since devices are held to those."""
+    from intentc.devices.build import as_built
+
     everyone, chosen = list(plan.build.targets), set()
     for pattern in list(limit) or ["*"]:
         if not (matching := {name for name in everyone if fnmatchcase(name.lower(), pattern.lower())}):
@@ -87,10 +88,7 @@ def _chosen(plan: Plan, limit: Iterable[str]) -> list[str]:
             raise InputError(Problem(message, suggest(pattern, everyone), key="--limit"))
         chosen |= matching
     for path in (path for name in everyone if name in chosen for path in plan.files[name]):
-        digest = hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
-        if digest != plan.manifest.files[path.relative_to(plan.root).as_posix()]:
-            remedy = "put any change into the intent, and run intentc build --force"
-            raise InputError(Problem("it is missing, or is not what the build wrote", remedy, str(path)))
+        as_built(path, plan.manifest.files[path.relative_to(plan.root).as_posix()])
     return [name for name in everyone if name in chosen]
 
 

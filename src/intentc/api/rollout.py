@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,13 +10,11 @@ from intentc.api.compile import AnyPath
 from intentc.errors import InputError, Problem
 
 if TYPE_CHECKING:
+    from intentc.devices.build import Build
     from intentc.devices.driver import Driver, Target
-    from intentc.devices.rollout.run import Build
     from intentc.devices.transport import Transport
-    from intentc.folder import Device, Manifest
 
 _SHOWN = 10  # problems of one kind
-_Cables = dict[str, dict[str, tuple[str, str]]]
 
 
 def collections_path() -> Path:
@@ -47,8 +44,7 @@ def open_build(path: AnyPath, check: bool = True, config: AnyPath | None = None)
     Without `check` the devices' files are left out, for work that does not use them. `config` is as for `check`.
     """
     from intentc import folder
-    from intentc.devices.rollout.run import Build
-    from intentc.devices.rollout.site import Place
+    from intentc.devices import build
 
     root = Path(path).absolute()
     manifest = folder.read_manifest(root)
@@ -59,19 +55,7 @@ def open_build(path: AnyPath, check: bool = True, config: AnyPath | None = None)
         if top in ("switches", "hosts") and (device := rest.partition("/")[0]) in files:
             files[device][root / name] = used[name] = digest
     _refuse_damage(root, used, check, config)
-
-    cables, heard = _cables(root)
-    site = {
-        d["name"]: Place(
-            *(d["name"], d["role"], d.get("plane"), d.get("pod"), d.get("group")),
-            kind=" ".join(str(d[key]) for key in ("nos", "release", "platform", "profile") if d.get(key)),
-            drained=bool(d.get("drained")),
-            cables=cables[d["name"]],
-        )
-        for d in manifest.devices
-    }
-    targets = {d["name"]: _target(d, heard[d["name"]]) for d in manifest.devices}
-    return Build(_identify(manifest), site, targets, files)
+    return build.read(root, manifest, files)
 
 
 def _refuse_damage(root: Path, digests: dict[str, str], check: bool, config: AnyPath | None) -> None:
@@ -90,47 +74,3 @@ def _refuse_damage(root: Path, digests: dict[str, str], check: bool, config: Any
     if edited := [n for n, digest in digests.items() if hashlib.sha256((root / n).read_bytes()).hexdigest() != digest]:
         remedy = "put the change into the intent, and run intentc build --force"
         raise InputError(*(Problem("it is not what the build wrote", remedy, str(root / n)) for n in edited[:_SHOWN]))
-
-
-def _cables(root: Path) -> tuple[_Cables, _Cables]:
-    """Each device's ports with their far ends: as the configs name them, and as LLDP does."""
-    from intentc.facts.source import Source
-    from intentc.readers.links import cabling, ptm
-
-    plan = cabling.read(Source.of("cabling.csv", (root / "cabling.csv").read_bytes()))
-    graph = ptm.read(Source.of("topology.dot", (root / "topology.dot").read_bytes()))
-    cables: _Cables = defaultdict(dict)
-    heard: _Cables = defaultdict(dict)
-    for link, edge in zip(plan.links, graph.links, strict=True):  # the build writes both in one order
-        cables[link.a][link.a_port], cables[link.b][link.b_port] = (link.b, link.b_port), (link.a, link.a_port)
-        heard[link.a][link.a_port], heard[link.b][link.b_port] = (edge.b, edge.b_port), (edge.a, edge.a_port)
-    return cables, heard
-
-
-def _target(device: Device, neighbors: dict[str, tuple[str, str]]) -> Target:
-    from intentc.devices.driver import Target
-
-    return Target(
-        device["name"],
-        {},
-        nos=device.get("nos"),
-        release=device.get("release"),
-        platform=device.get("platform"),
-        like=device.get("like"),
-        cages=device.get("cages"),
-        hwsku=device.get("hwsku"),
-        owns=tuple(map(tuple, device.get("owns", ()))),
-        drained=bool(device.get("drained")),
-        neighbors=neighbors,
-        address=device.get("mgmt_ip"),
-        serial=device.get("serial"),
-        mac=device.get("mac"),
-    )
-
-
-def _identify(manifest: Manifest) -> str:
-    """The same for two builds that give the devices the same files."""
-    lines = sorted(
-        f"{name} {digest}" for name, digest in manifest.files.items() if name.startswith(("switches/", "hosts/"))
-    )
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]

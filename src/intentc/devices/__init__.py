@@ -1,4 +1,10 @@
-"""Live devices. There is one way to push: it runs on the controller, over a small run-and-put transport.
+"""Live devices. There is one way to push: it runs on the controller, and a device needs no intentc.
 
-Ansible's plugins and the NAPALM drivers are adapters over it, and a switch needs no intentc.
+    build.py                     what a build folder wants of each device
+    rollout/                     which devices change, and in what waves
+    push/                        one device: look, apply under a timer, test, then confirm or undo
+    cumulus/, sonic/, host/      how each system does those steps, behind driver.py; exchange.py is what they share
+    transport.py                 running a command there, by piped.py over ssh.py or Ansible's connection
+
+provision/, napalm/ and Ansible's plugins are callers of that push. verify/ only reads, through the same drivers.
 """

@@ -1,11 +1,17 @@
-"""What the push needs of a switch, in no vendor's words. Each system has a driver that supplies it."""
+"""What the push needs of a device, in no vendor's words. Each system has a driver that supplies it."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
-Impact = Literal["none", "hitless", "flap", "reload"]
-IMPACTS: tuple[Impact, ...] = ("none", "hitless", "flap", "reload")  # from the mildest
+from intentc.analysis.diff import Impact
+
 DISRUPTIVE = ("flap", "reload")
+
+
+def same_name(a: str, b: str) -> bool:
+    """Case does not count, and one of the two may have a domain."""
+    a, b = a.lower(), b.lower()
+    return a == b or a.partition(".")[0] == b or a == b.partition(".")[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +55,9 @@ class Health:
     watchdog: frozenset[str]
 
 
+NOTHING_WORKS = Health({}, {}, {}, frozenset())
+
+
 @dataclass(frozen=True, slots=True)
 class Change:
     """The way from the running config to the target. A driver's own subclass holds what it will load."""
@@ -63,7 +72,7 @@ class Change:
 
 
 class Driver(Protocol):
-    """Every method raises DeviceError when the switch refuses or cannot be understood."""
+    """Every method raises DeviceError when the device refuses or cannot be understood."""
 
     def identity(self) -> Identity: ...
 

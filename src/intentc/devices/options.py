@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from intentc import units
-from intentc.devices.driver import Impact
+from intentc.analysis.diff import Impact
 from intentc.errors import BadValue, InputError, Problem, suggest
 
 PREFIX = "intentc_"

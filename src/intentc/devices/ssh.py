@@ -12,6 +12,8 @@ from typing import Self
 from intentc.devices.piped import Piped
 from intentc.devices.transport import DeviceError, Result, Unreachable
 
+UNKNOWN_KEY = "its host key is not known: compare the fingerprint on the console, and add the key to known_hosts"
+OTHER_KEY = "its host key is not the known one: if the device was replaced, remove the old key with ssh-keygen -R"
 _SSH_FAILED = 255
 # These come before the user's config, and in ssh the first value wins.
 _ALWAYS = (
@@ -30,7 +32,7 @@ _ALWAYS = (
 )
 # The first line of input is sudo's password. It is tried on its own first: after a wrong one sudo would take the
 # command's lines for further tries, and where none is needed the command would get the password as its first line.
-AS_ROOT = """IFS= read -r password
+_AS_ROOT = """IFS= read -r password
 [ "$(id -u)" != 0 ] || exec sh -c "$1"
 if [ -z "$password" ] || sudo -kn sh -c : 2>/dev/null </dev/null; then exec sudo -n sh -c "$1"; fi
 printf '%s\\n' "$password" | sudo -kS -p '' sh -c : || exit
@@ -49,6 +51,19 @@ class Login:
     config: str | os.PathLike[str] | None = None  # in place of ~/.ssh/config
     timeout: int = 10  # seconds to connect
     sudo_password: str | None = field(default=None, repr=False)
+
+
+def as_root(login: Login, command: str, feed: bytes) -> tuple[str, bytes]:
+    """The command and the input to send, for `command` to run as root."""
+    password = login.sudo_password or ""
+    if "\n" in password:
+        raise DeviceError("the password for sudo has a line break in it")
+    return f"sh -c {quote(_AS_ROOT)} intentc {quote(command)}", f"{password}\n".encode() + feed
+
+
+def flags(login: Login) -> list[str]:
+    given = {"-F": login.config, "-l": login.user, "-p": login.port}
+    return [word for flag, value in given.items() if value for word in (flag, str(value))]
 
 
 class Ssh(Piped):
@@ -76,14 +91,11 @@ class Ssh(Piped):
                 self._ssh(folder.name, ["-O", "exit", "--", self._host], b"", self._login.timeout)
 
     def _execute_as_root(self, command: str, feed: bytes, timeout: float) -> Result:
-        password = self._login.sudo_password or ""
-        if "\n" in password:
-            raise DeviceError("the password for sudo has a line break in it")
-        remote = f"sh -c {quote(AS_ROOT)} intentc {quote(command)}"
+        remote, feed = as_root(self._login, command, feed)
         # Under /tmp, since a socket's path may have only about 100 bytes.
         folder = self._folder = self._folder or TemporaryDirectory(prefix="intentc-ssh-", dir="/tmp")
         try:
-            result = self._ssh(folder.name, ["--", self._host, remote], f"{password}\n".encode() + feed, timeout)
+            result = self._ssh(folder.name, ["--", self._host, remote], feed, timeout)
             if result.status == _SSH_FAILED:
                 raise Unreachable(_reason(result.err))
         except Unreachable:
@@ -116,11 +128,7 @@ class Ssh(Piped):
             options += [f"IdentityFile={_path(login.key_file)}", "IdentitiesOnly=yes"]
         if login.known_hosts:
             options.append(f"UserKnownHostsFile={_path(login.known_hosts)}")
-        flags = {"-F": login.config, "-l": login.user, "-p": login.port}
-        return [
-            *(word for flag, value in flags.items() if value for word in (flag, str(value))),
-            *(word for option in options for word in ("-o", option)),
-        ]
+        return [*flags(login), *(word for option in options for word in ("-o", option))]
 
 
 def _path(path: str | os.PathLike[str]) -> str:
@@ -130,8 +138,8 @@ def _path(path: str | os.PathLike[str]) -> str:
 
 def _reason(said: str) -> str:
     if "REMOTE HOST IDENTIFICATION HAS CHANGED" in said:
-        return "its host key is not the known one: if the device was replaced, remove the old key with ssh-keygen -R"
+        return OTHER_KEY
     if "Host key verification failed" in said:
-        return "its host key is not known: compare the fingerprint on the console, and add the key to known_hosts"
+        return UNKNOWN_KEY
     lines = [line.strip() for line in said.splitlines() if line.strip()]
     return "; ".join(lines[-2:]) or "the connection ended"

@@ -7,15 +7,21 @@ import json
 import re
 from pathlib import Path
 
+from support import program
+
 from standins import BIN, Machine
 
 SYSTEMD = ("systemctl", "systemd-run", "networkctl", "udevadm")
+# As from netplan 1.0.1 to 1.1.2, whichever is installed (netplan_cli/cli/commands/generate.py).
+_NETPLAN = b'#!/bin/sh\n/usr/sbin/netplan "$@" && systemctl daemon-reload\n'
 _MANAGEMENT = """\
 network:
   version: 2
   ethernets:
     eno1:
       addresses: [198.51.100.10/24]
+      link-local: []
+      accept-ra: false
       routes: [{to: default, via: 198.51.100.1}]
 """
 
@@ -32,25 +38,17 @@ class GpuHost:
             box.put(f"/usr/local/bin/{tool.name}", wrapper.encode(), 0o755)
         for command in SYSTEMD:
             box.put(f"/usr/local/bin/{command}", Path(__file__).with_name("systemd.sh").read_bytes(), 0o755)
-        self._run(f"rm -rf /etc/netplan; mkdir /run/standin; mount --bind {self.machine.root}/sys /sys")
+        box.put("/usr/local/sbin/netplan", _NETPLAN, 0o755)
+        box.put("/run/standin/systemd-networkd.service", b"")
+        box.console(f"rm -rf /etc/netplan; mount --bind {self.machine.root}/sys /sys")
         box.put("/etc/netplan/50-management.yaml", _MANAGEMENT.encode())
-        self._run("ip link add eno1 type veth peer name far-eno1 && ip link set far-eno1 up")
+        self.box.console("ip link add eno1 type veth peer name far-eno1 && ip link set far-eno1 up")
         if factory:
-            self._run("netplan generate && networkctl reload")
+            self.box.console("netplan generate && networkctl reload")
         else:
             for key in self.machine.root.glob("firmware/*/LINK_TYPE_P1"):
                 key.write_text("2 2\n")
             self.boot(rules)
-
-    def _run(self, command):
-        """Over the console, which works when the network does not."""
-        reachable, self.box.reachable = self.box.reachable, True
-        try:
-            done = self.box.run(command)
-        finally:
-            self.box.reachable = reachable
-        assert done.status == 0, done.out + done.err
-        return done.out
 
     def boot(self, rules=None):
         """A power cycle. The ports get their names from the installed rules, unless others are given."""
@@ -64,14 +62,28 @@ class GpuHost:
         commands += ["netplan generate", "networkctl reload"]
         if self.box.path("/run/standin/intentc-nic-qos.service.enabled").exists():
             commands.append("/etc/intentc/nic-qos.sh")
-        self._run(" && ".join(commands))
+        self.box.console(" && ".join(commands))
+
+    def start_real_networkd(self):
+        """In place of its stand-in. With a read-only /sys it takes itself to be in a container, and needs no udev."""
+        networkd = f"mount -t sysfs -o ro sysfs /sys && exec {program('/lib/systemd/systemd-networkd')}"
+        self.box.console(
+            "rm /usr/local/bin/networkctl && ip -4 address flush dev eno1 && mkdir -p /run/dbus /run/systemd/system"
+            f" && {program('dbus-daemon')} --system --fork"
+            f" && (SYSTEMD_LOG_TARGET=console setsid unshare -m sh -c '{networkd}' >/run/networkd.log 2>&1 &)"
+        )
+        self.await_networkd("eno1")
+
+    def await_networkd(self, *ports):
+        wait = f"/lib/systemd/systemd-networkd-wait-online -q --timeout=60 -i {' -i '.join(ports)}"
+        self.box.console(f"{wait} || ! cat /run/networkd.log")
 
     def file(self, path):
         return self.box.path(path).read_bytes() if self.box.path(path).exists() else None
 
     def link(self, port):
         """The port's MTU and IPv4 addresses."""
-        [link] = json.loads(self._run(f"ip -j address show dev {port}"))
+        [link] = json.loads(self.box.console(f"ip -j address show dev {port}"))
         return link["mtu"], [f"{a['local']}/{a['prefixlen']}" for a in link["addr_info"] if a["family"] == "inet"]
 
     def pfc(self, port):
@@ -83,10 +95,10 @@ class GpuHost:
 
     def management(self):
         reconfigured = self.events().count("eno1 reconfigured")
-        return self.link("eno1"), self._run("ip route show default"), reconfigured
+        return self.link("eno1"), self.box.console("ip route show default"), reconfigured
 
     def down(self, port):
-        self._run(f"ip link set far-{port} down")
+        self.box.console(f"ip link set far-{port} down")
 
     def break_after_apply(self, port):
         """The link goes down the next time that networkd reconfigures it, and comes back the time after."""
@@ -97,4 +109,4 @@ class GpuHost:
         return self.box.path("/run/standin/intentc-rollback.timer").exists()
 
     def expire_timer(self):
-        self._run("cd /run/standin && mv intentc-rollback.timer expired && bash expired")
+        self.box.console("cd /run/standin && mv intentc-rollback.timer expired && bash expired")

@@ -6,7 +6,7 @@ state=/run/standin
 refuse() { echo "$*" >&2; exit 1; }
 
 configure() {
-    local port=$1 unit=$2 section='' key value
+    local port=$1 unit=$2 section='' route='' key value
     [ -n "$(ip -o link show dev "$port" 2>/dev/null)" ] || return 0
     echo "$port reconfigured" >>$state/events
     {
@@ -19,10 +19,12 @@ configure() {
                 *"["*"]") section=$key ;;
                 "[Link]MTUBytes") echo "link set $port mtu $value" ;;
                 "[Network]Address") echo "address add $value dev $port" ;;
-                "[Route]Gateway") [ "$port" != eno1 ] || echo "route replace default via $value" ;;
+                "[Route]Destination") route="route replace $value dev $port" ;;
+                "[Route]Gateway") route+=" via $value" ;;
+                "[Route]Metric" | "[Route]Table") route+=" ${key,} $value" ;;
             esac
-            [ -n "$key" ] || section=''
-        done <"$unit"
+            [ -n "$key" ] || { echo "$route" && section='' route=''; }
+        done < <(cat "$unit" && echo)
     } | ip -b -
 }
 
@@ -40,6 +42,13 @@ reload() {
         port=${loaded##*/} port=${port%.loaded}
         [ -e "/run/systemd/network/10-netplan-$port.network" ] || { rm "$loaded" && configure "$port" /dev/null; }
     done
+}
+
+# systemd.generator(7): a reload deletes what the generators made, and runs them again. netplan is one.
+daemon_reload() {
+    [ "${SYSTEMD_OFFLINE:-}" != 1 ] || return 0
+    rm -rf /run/systemd/generator && mkdir -p /run/systemd/generator
+    /lib/systemd/system-generators/netplan /run/systemd/generator{,,}
 }
 
 start_timer() {
@@ -64,9 +73,10 @@ case "${0##*/} $*" in
     "systemctl -q is-active "*) [ -e "$state/$3" ] ;;
     "systemctl restart "*) echo "$2 restarted" >>$state/events ;;
     "systemctl stop "*) rm "$state/$2" 2>/dev/null || refuse "Failed to stop $2: Unit $2 not loaded." ;;
-    "systemctl enable "*) [ -e "/etc/systemd/system/$2" ] && : >"$state/$2.enabled" ;;
-    "systemctl disable "*) [ -e "/etc/systemd/system/$2" ] && rm -f "$state/$2.enabled" ;;
+    "systemctl --no-reload enable "*) [ -e "/etc/systemd/system/$3" ] && : >"$state/$3.enabled" ;;
+    "systemctl --no-reload disable "*) [ -e "/etc/systemd/system/$3" ] && rm -f "$state/$3.enabled" ;;
     "systemctl is-system-running") echo running ;;
-    "systemctl daemon-reload" | "udevadm control --reload") ;;
+    "systemctl daemon-reload") daemon_reload ;;
+    "udevadm control --reload") ;;
     *) refuse "unknown command: ${0##*/} $*" ;;
 esac

@@ -85,7 +85,7 @@ class SonicSwitch:
         }
         self._set("hardware", hardware)
         box.put(f"{STATE}/yang-tables", new.yang_tables(hardware["yang"]))
-        self._run(
+        self.box.console(
             f"mount -t tmpfs tmpfs /sys/class/net && mkdir /sys/class/net/eth0 && echo {shlex.quote(mac)} "
             ">/sys/class/net/eth0/address && standin boot"
         )
@@ -99,16 +99,6 @@ class SonicSwitch:
 
     def _set(self, name, value):
         self.box.put(f"{STATE}/{name}", marshal.dumps(value))
-
-    def _run(self, command):
-        """Over the console, which works when the network does not."""
-        reachable, self.box.reachable = self.box.reachable, True
-        try:
-            done = self.box.run(command)
-        finally:
-            self.box.reachable = reachable
-        assert done.status == 0, done.out + done.err
-        return done.out
 
     @property
     def db(self):
@@ -176,24 +166,24 @@ class SonicSwitch:
 
     def expire_timer(self):
         assert self.timer_running
-        self._run("standin expire")
+        self.box.console("standin expire")
 
     def reboot(self, warm=False):
         """A warm one keeps CONFIG_DB, and says so on the kernel's command line."""
         if warm:
             line = f"{STATE}/cmdline"
-            self._run(f"echo SONIC_BOOT_TYPE=warm >{line} && mount --bind {line} /proc/cmdline")
-        self._run("standin boot warm && umount /proc/cmdline" if warm else "standin boot")
+            self.box.console(f"echo SONIC_BOOT_TYPE=warm >{line} && mount --bind {line} /proc/cmdline")
+        self.box.console("standin boot warm && umount /proc/cmdline" if warm else "standin boot")
 
     def remember(self):
         """Keep this state, with no calls or reloads so far, for `restore`. That is quicker than another first push."""
         self._set("calls", [])
         self._set("reloads", 0)
-        self._run(f"hostname >{STATE}/hostname && tar -cf /var/remembered.tar -C / etc/sonic {STATE[1:]}")
+        self.box.console(f"hostname >{STATE}/hostname && tar -cf /var/remembered.tar -C / etc/sonic {STATE[1:]}")
 
     def restore(self):
         self.box.reachable = True
         if self.timer_running:
-            self._run("systemctl stop intentc-rollback.timer")
+            self.box.console("systemctl stop intentc-rollback.timer")
         name = f"hostname $(cat {STATE}/hostname)"
-        self._run(f"rm -rf /etc/sonic {STATE} && tar -xf /var/remembered.tar -C / && {name}")
+        self.box.console(f"rm -rf /etc/sonic {STATE} && tar -xf /var/remembered.tar -C / && {name}")

@@ -1,8 +1,6 @@
 """The steps of a push, on NVUE's revisions and its own confirm timer."""
 
-import io
 import re
-import tarfile
 from uuid import uuid4
 
 from intentc.devices.cumulus import plan, settings, status, switch
@@ -10,6 +8,7 @@ from intentc.devices.cumulus.plan import Patch
 from intentc.devices.cumulus.steps import HOME, Steps
 from intentc.devices.cumulus.switch import Switch
 from intentc.devices.driver import Change, Health, Identity, Target
+from intentc.devices.exchange import archive
 from intentc.devices.transport import DeviceError, Transport
 
 _APPLY_SECONDS = 900  # the longest wait for an apply, which may restart switchd
@@ -114,7 +113,7 @@ class Cumulus:
     def _stage(self, patch: Patch) -> tuple[str, str]:
         """The folder, and a detached revision that holds the patch and no more. An empty one has no number."""
         folder, revision = f"staged-{uuid4().hex}", ""
-        self._transport.put(f"{HOME}/{folder}.tar", _archive(patch.files))
+        self._transport.put(f"{HOME}/{folder}.tar", archive(patch.files))
         steps = Steps(self._transport, "stage", folder, timeout=_APPLY_SECONDS, secrets=patch.secrets)
         try:
             steps.check(folder=f"make {HOME}", unpack="unpack the change")
@@ -153,17 +152,6 @@ class Cumulus:
         if state == "":
             raise DeviceError("NVUE does not say how the apply ended: see `systemctl status nvued` on the switch")
         return steps, state
-
-
-def _archive(files: dict[str, bytes]) -> bytes:
-    """One upload in place of several. Secrets go in a file, and never on a command line."""
-    content = io.BytesIO()
-    with tarfile.open(fileobj=content, mode="w") as archive:
-        for name, data in files.items():
-            member = tarfile.TarInfo(name)
-            member.size, member.mode = len(data), 0o600
-            archive.addfile(member, io.BytesIO(data))
-    return content.getvalue()
 
 
 def _new_revision(steps: Steps, before: Switch) -> str:

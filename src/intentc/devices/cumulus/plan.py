@@ -9,7 +9,7 @@ from intentc.devices.cumulus import settings
 from intentc.devices.cumulus.ownership import Ownership, is_management
 from intentc.devices.cumulus.settings import Settings, under
 from intentc.devices.cumulus.switch import Record, Switch
-from intentc.devices.driver import Change, Target
+from intentc.devices.driver import DISRUPTIVE, Change, Target
 from intentc.devices.transport import DeviceError
 from intentc.readers.nvue.tree import BGP, Path, Tree
 
@@ -113,7 +113,7 @@ def _patch(switch: Switch, wanted: Settings, ownership: Ownership, record: Recor
         impact=diff.impact,
         way=_WAY,
         lines=tuple(change.text for change in diff.changes),
-        reasons=tuple(dict.fromkeys(change.why for change in diff.changes if change.impact in ("flap", "reload"))),
+        reasons=tuple(dict.fromkeys(change.why for change in diff.changes if change.impact in DISRUPTIVE)),
         moves_class=diff.moves_class and bool(under(running, _ROCE) and under(new, _ROCE)),
     )
 

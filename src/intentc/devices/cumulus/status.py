@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 
+from pydantic import TypeAdapter
+
 from intentc.devices.cumulus import settings, switch
 from intentc.devices.cumulus.steps import Steps
 from intentc.devices.driver import Health, Identity
+from intentc.devices.exchange import BgpSummary, heard
 from intentc.devices.transport import DeviceError, Transport
-from intentc.facts.source import Source
-from intentc.readers.links import lldp
 from intentc.readers.nvue import keys
 from intentc.readers.nvue.tree import BGP, Tree, at
 
@@ -16,6 +17,7 @@ _RELEASE = re.compile(r'^DISTRIB_ID="Cumulus Linux"$.*^DISTRIB_RELEASE="?([0-9]+
 _EEPROM_ROW = re.compile(r"^\S.*? 0x([0-9A-F]{2}) +[0-9]+ (.*)$", re.MULTILINE)
 _PRODUCT_NAME, _SERIAL_NUMBER = "21", "23"
 _MAC = re.compile(r"(?:[0-9a-f]{2}:){5}[0-9a-f]{2}")
+_SUMMARY, _TREE = TypeAdapter(BgpSummary), TypeAdapter(Tree)
 
 
 def identity(transport: Transport) -> Identity:
@@ -42,15 +44,13 @@ def health(transport: Transport) -> Health:
 def _sessions(steps: Steps, tree: Tree) -> dict[str, bool]:
     configured = at(tree, *BGP, "neighbor")
     # Without bgpd vtysh fails, and no session is up.
-    peers = steps.json("bgp", "read the BGP sessions").get("peers", {}) if configured and steps.worked("bgp") else {}
-    return {name: peers.get(name, {}).get("state") == "Established" for name in configured}
+    up = steps.json(_SUMMARY, "bgp", "read the BGP sessions").sessions() if configured and steps.worked("bgp") else {}
+    return {name: up.get(name, False) for name in configured}
 
 
 def _neighbors(steps: Steps) -> dict[str, tuple[str, str]]:
-    heard = lldp.read(Source.of("switch.json", steps.out("lldp", "read the LLDP neighbours")))
-    if heard.flaws:
-        raise DeviceError("could not read the LLDP neighbours: `lldpctl -f json0` did not print JSON")
-    return {link.a_port: (link.b, link.b_port) for link in heard.links if keys.PORT(link.a_port)}
+    links = heard(steps.out("lldp", "read the LLDP neighbours"))
+    return {link.a_port: (link.b, link.b_port) for link in links if keys.PORT(link.a_port)}
 
 
 def _qos(
@@ -72,10 +72,10 @@ def _qos(
     if asked:
         steps = Steps(transport, "qos", *asked)
         for name, ports in asked.items():
-            shown = steps.json(name, f"read the QoS state of {ports[0]}")
+            shown = steps.json(_TREE, name, f"read the QoS state of {ports[0]}")
             if name.startswith("watchdog"):
                 watchdog.update(ports if shown.get("state") in ("enable", "enabled") else ())
-            elif priorities := _paused(shown.get("pfc", {})):
+            elif priorities := _paused(at(shown, "pfc")):
                 pfc |= dict.fromkeys(ports, priorities)
     return pfc, frozenset(watchdog)
 

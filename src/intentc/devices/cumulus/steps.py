@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
-import orjson
+from pydantic import TypeAdapter
 
+from intentc.devices.exchange import Value, json_as
 from intentc.devices.transport import DeviceError, Result, Transport
 
 HOME = "/var/lib/intentc/cumulus"
@@ -52,14 +52,8 @@ class Steps:
             raise DeviceError(f"could not {doing}: {self._hidden(why)}")
         return self._results[name].out
 
-    def json(self, name: str, doing: str) -> dict[str, Any]:
-        try:
-            tree = orjson.loads(self.out(name, doing))
-        except ValueError:
-            tree = None
-        if not isinstance(tree, dict):
-            raise DeviceError(f"could not {doing}: the answer is not the JSON that NVIDIA documents")
-        return tree
+    def json(self, form: TypeAdapter[Value], name: str, doing: str) -> Value:
+        return json_as(form, self.out(name, doing), f"could not {doing}, since the answer")
 
     def said(self, name: str) -> str:
         """All that a step printed, for a message. Not for the steps that print config."""

@@ -7,9 +7,11 @@ from dataclasses import asdict, dataclass, field
 from ipaddress import ip_interface
 
 import orjson
+from pydantic import BaseModel, TypeAdapter
 
 from intentc.devices.cumulus import settings
 from intentc.devices.cumulus.steps import HOME, Steps
+from intentc.devices.exchange import json_as
 from intentc.devices.transport import DeviceError
 from intentc.readers.nvue.tree import Path
 
@@ -44,18 +46,26 @@ class Record:
     def of(cls, steps: Steps, name: str) -> "Record":
         if name not in steps:
             return cls()
-        try:
-            own = orjson.loads(steps.out(name, f"read {HOME}/{name}"))
-            digests = {tuple(path): digest for path, digest in own["digests"]}
-            return cls(int(own["cages"]), tuple(map(tuple, own["owns"])), digests, bool(own["drained"]))
-        except (ValueError, KeyError, TypeError):
-            remedy = "delete it, and unset by hand any raw config that the intent no longer has"
-            raise DeviceError(f"{HOME}/{name} is damaged: {remedy}") from None
+        remedy = "delete it, and unset by hand any raw config that the intent no longer has"
+        own = json_as(_STORED, steps.out(name, f"read {HOME}/{name}"), f"{HOME}/{name}", remedy)
+        return cls(own.cages, own.owns, dict(own.digests), own.drained)
+
+
+class _Stored(BaseModel):
+    """A Record in JSON, where a path cannot be a key."""
+
+    cages: int
+    owns: tuple[Path, ...]
+    digests: list[tuple[Path, str]]
+    drained: bool
+
+
+_STORED, _REVISIONS = TypeAdapter(_Stored), TypeAdapter(dict[str, object])
 
 
 def states(steps: Steps, name: str) -> dict[str, str]:
     """Of each revision."""
-    revisions = steps.json(name, "list NVUE's revisions")
+    revisions = steps.json(_REVISIONS, name, "list NVUE's revisions")
     return {key: str(each.get("state")) for key, each in revisions.items() if isinstance(each, dict)}
 
 

@@ -10,7 +10,7 @@ from intentc.facts.host import MAIN_TABLE, Host
 
 def protect(state: State, planned: Host, rules: bytes, address: str | None) -> None:
     """Raise DeviceError if the planned ports or routes reach into management. `rules` are the udev rules to be."""
-    management = state.management(address)
+    management = _management(state, address)
     renamed = set(re.findall(r'KERNELS=="([^"]+)"', rules.decode(errors="replace")))
     for name in sorted(management):
         if name in planned.nics or state.pci.get(name) in renamed:
@@ -18,8 +18,22 @@ def protect(state: State, planned: Host, rules: bytes, address: str | None) -> N
                 f"{name} carries the management address or a default route, and the build takes it for a compute port: "
                 "check the host's profile and PCI addresses"
             )
-    routes = {IPv4Network(str(route.to), strict=False) for route in planned.routes or () if route.table == MAIN_TABLE}
-    for network in state.networks(management - {"lo"}):
+    routes = sorted({route.to for route in planned.routes or () if route.table == MAIN_TABLE})
+    netdevs = (netdev for name, netdev in state.netdevs.items() if name in management and name != "lo")
+    for own in sorted(each for netdev in netdevs for each in netdev.addresses):
         # The longest prefix wins, so a wider route takes nothing from the management network.
-        if taken := next((route for route in sorted(routes) if route.subnet_of(network)), None):
+        if taken := next(filter(own.covers, routes), None):
+            network = IPv4Network(own, strict=False)
             raise DeviceError(f"the route to {taken} lies in the management network {network}: move addressing.hosts")
+
+
+def _management(state: State, address: str | None) -> set[str]:
+    """The interfaces with a default route or the management address, and those underneath them."""
+    everyone = state.interfaces.items()
+    found = state.defaults | {name for name, own in everyone if any(each.local == address for each in own.addr_info)}
+    while True:
+        members = {name for name, own in everyone if own.master in found}
+        parents = {own.link for name, own in everyone if own.link and name in found}
+        if found >= members | parents:
+            return found
+        found |= members | parents

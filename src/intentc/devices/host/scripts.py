@@ -11,12 +11,15 @@ LOCKED = f"flock {HOME}/lock"  # the timer and the controller never act at the s
 
 # `netplan apply` and a plain `netplan generate` rewrite every interface's unit, and networkd then reconfigures each
 # interface whose unit was modified (networkctl(1), reload), the management one too. So the units are generated aside,
-# and only those of the compute ports are moved in.
+# and only those of the compute ports are moved in. Nor may systemd be reloaded: netplan is one of its generators, and
+# before 1.2 rewrites every unit then. From 1.0.1 `netplan generate` asks for that reload, unless systemctl is offline.
 _NETWORK = """\
 aside=$(mktemp -d)
-mkdir -p "$aside/etc" /run/systemd/network
-cp -a /etc/netplan "$aside/etc/"
-if netplan generate --root-dir "$aside"; then
+install -d /run/systemd/network
+for file in /{{lib,etc,run}}/netplan/*.yaml; do
+    [ ! -e "$file" ] || install -D -m 600 "$file" "$aside$file"
+done
+if SYSTEMD_OFFLINE=1 netplan generate --root-dir "$aside"; then
     for port in {ports}; do
         for unit in run/systemd/network/10-netplan-"$port".{{link,network}}; do
             if [ ! -e "$aside/$unit" ]; then
@@ -58,11 +61,12 @@ bash {PENDING}/apply.sh
 """
 
 
-def confirm(push: str) -> str:
-    """It may be repeated, if its answer was lost."""
+def confirm(push: str, firmware: str) -> str:
+    """It may be repeated, if its answer was lost. Nothing undoes `firmware`, so it needs a push that stays."""
     return f"""
 ! grep -qsx {push} {HOME}/confirmed || exit 0
 [ -e {PENDING}/{push} ] || {{ echo "its timer has already restored the old files" >&2; exit 1; }}
+{firmware}
 echo {push} >{HOME}/confirmed
 mv {PENDING}/before.json {BACKUP}
 rm -r {PENDING}
@@ -93,7 +97,7 @@ def _steps(files: Files, live: Live, layout: Mapping[str, Install]) -> str:
     service = layout["nic-qos.service"].destination.rpartition("/")[2]
     lines = []
     if files.get("nic-qos.service", b"") is None:
-        lines.append(f"[ ! -e {layout['nic-qos.service'].destination} ] || systemctl disable {service}")
+        lines.append(f"[ ! -e {layout['nic-qos.service'].destination} ] || systemctl --no-reload disable {service}")
     for name, content in files.items():
         path, mode = quote(layout[name].destination), layout[name].mode
         if content is None:
@@ -102,10 +106,8 @@ def _steps(files: Files, live: Live, layout: Mapping[str, Install]) -> str:
             # Renamed into place, so that a job that starts now reads a whole file.
             lines.append(f"echo '{b64encode(content).decode()}' | base64 -d >{PENDING}/file")
             lines += (f"install -D -m {mode:o} {PENDING}/file {path}.new", f"mv -f {path}.new {path}")
-    if "nic-qos.service" in files:
-        lines.append("systemctl daemon-reload")
     if files.get("nic-qos.service"):
-        lines.append(f"systemctl enable {service}")
+        lines.append(f"systemctl --no-reload enable {service}")
     if "nic-names.rules" in files:
         lines.append("udevadm control --reload")
     if "lldpd.conf" in files:  # it reads its config only when it starts

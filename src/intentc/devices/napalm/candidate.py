@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intentc.analysis.diff.masking import HIDDEN
-from intentc.devices import ends
+from intentc.devices.build import Build, as_built
 from intentc.devices.driver import Target
 from intentc.devices.napalm.system import Files, System
 from intentc.devices.options import Options
-from intentc.devices.rollout.run import Build
+from intentc.devices.push import ends
 from intentc.devices.rollout.site import Site
 from intentc.devices.transport import DeviceError, Transport
 from intentc.errors import InputError, Problem, suggest
@@ -89,14 +89,10 @@ class Loader:
         if name not in build.targets:
             remedy = f"name the switch's folder in the build; {suggest(name, build.targets)}"
             raise InputError(Problem(f"the build has no {name}", remedy, str(root)))
-        target, files = build.targets[name], {}
+        target = build.targets[name]
         if target.nos != self.system.NOS:
             raise DeviceError(f"it runs {self.system.TITLE}, and the build's {name} is for {target.nos or 'a host'}")
-        for path, digest in build.files[name].items():
-            files[path.name] = path.read_bytes()
-            if hashlib.sha256(files[path.name]).hexdigest() != digest:
-                remedy = "put the change into the intent, and run intentc build --force"
-                raise InputError(Problem("it is not what the build wrote", remedy, str(path)))
+        files = {path.name: as_built(path, digest) for path, digest in build.files[name].items()}
         return Candidate(files, replace(target, files=files), build.id, build.site)
 
 

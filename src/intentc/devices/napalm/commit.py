@@ -1,20 +1,20 @@
-"""Compare, commit, confirm and roll back, as the steps of a push (push.py) on one switch."""
+"""Compare, commit, confirm and roll back, as the steps of a push (devices/push) on one switch."""
 
 import time
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from intentc.devices import push, record
+from intentc.devices import push
 from intentc.devices.driver import DISRUPTIVE, Driver, Target
-from intentc.devices.health import Links
-from intentc.devices.napalm import linux
+from intentc.devices.exchange import ask, content, json_as
 from intentc.devices.napalm.candidate import Candidate, working
 from intentc.devices.napalm.system import System
 from intentc.devices.options import Options
-from intentc.devices.push import Device, Operation, Orders, Outcome, Survey
-from intentc.devices.record import Before, Entry
+from intentc.devices.push import Device, Operation, Orders, Outcome, Survey, record
+from intentc.devices.push.health import Links
+from intentc.devices.push.record import Before, Entry
 from intentc.devices.rollout.schedule import schedule
 from intentc.devices.transport import DeviceError, Transport
 from intentc.errors import InputError, printable
@@ -158,11 +158,8 @@ class Commits:
         return replace(options, timer=revert_in, patience=patience, settle=settle)
 
     def _note(self) -> _Note | None:
-        text = linux.ask(self._transport, f"test ! -e {NOTE} || cat {NOTE}")
-        try:
-            return _FORM.validate_json(text) if text else None
-        except ValidationError:
-            raise DeviceError(f"{NOTE} is damaged: remove it, and let a commit that is waiting revert") from None
+        text = content(self._transport, NOTE)
+        return json_as(_FORM, text, NOTE, "remove it, and let a commit that is waiting revert") if text else None
 
     def _settle(self, forget: bool = True) -> None:
         """Bring the record up to date with the last commit that had `revert_in`. No timer may be running."""
@@ -177,7 +174,7 @@ class Commits:
             self._nothing_to_undo = not kept
             if not (kept or forget):
                 return  # so that a second rollback, too, leaves the commit before it alone
-        linux.ask(self._transport, f"rm -f {NOTE}")
+        ask(self._transport, f"rm -f {NOTE}")
 
 
 def _require(outcome: Outcome) -> None:

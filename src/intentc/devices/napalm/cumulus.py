@@ -12,6 +12,7 @@ from intentc.devices.cumulus import Cumulus, plan, settings, switch
 from intentc.devices.cumulus.ownership import Ownership
 from intentc.devices.cumulus.steps import Steps
 from intentc.devices.driver import Driver, Identity, Target
+from intentc.devices.exchange import ask, content
 from intentc.devices.napalm import linux
 from intentc.devices.napalm.linux import Counters, Interfaces
 from intentc.devices.napalm.system import Files, Product, Pushes
@@ -59,7 +60,7 @@ def interfaces(transport: Transport) -> Interfaces:
 def counters(transport: Transport) -> Counters:
     """The ASIC's, where it has them. A virtual switch has only the kernel's."""
     found = linux.counters(transport)
-    said = linux.ask(transport, join(["sh", "-c", _ETHTOOL, "counters", *filter(keys.PORT, found)]))
+    said = ask(transport, join(["sh", "-c", _ETHTOOL, "counters", *filter(keys.PORT, found)]))
     for port, lines in re.findall(r"(?m)^@ (\S+)\n([^@]*)", said):
         counted = re.findall(r"(\w+): ([0-9]+)", lines)
         found[port] |= {_COUNTERS[name]: int(count) for name, count in counted if name in _COUNTERS}
@@ -67,7 +68,7 @@ def counters(transport: Transport) -> Counters:
 
 
 def startup(transport: Transport) -> Files:
-    text = linux.ask(transport, f"test ! -e {_STARTUP} || cat {_STARTUP}")
+    text = content(transport, _STARTUP)
     return {"startup.yaml": text.encode()} if text.strip() else {}
 
 
@@ -76,12 +77,12 @@ def split(text: str) -> Files:
 
 
 def sanitized(files: Files) -> Files:
-    def hide(content: bytes) -> bytes:
-        header, found = settings.read(content, "the config")
+    def hide(text: bytes) -> bytes:
+        header, found = settings.read(text, "the config")
         shown = dict((secret, HIDDEN) if (secret := settings.secret_of(p)) else (p, v) for p, v in found.items())
         return settings.written(header=header, set=settings.nested(shown))
 
-    return {name: hide(content) for name, content in files.items()}
+    return {name: hide(text) for name, text in files.items()}
 
 
 def target(transport: Transport, files: Files) -> Target:

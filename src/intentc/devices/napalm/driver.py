@@ -10,6 +10,7 @@ from napalm.base import exceptions, models
 from napalm.base.base import NetworkDriver
 
 from intentc.devices import push
+from intentc.devices.exchange import ask
 from intentc.devices.napalm import arguments, linux
 from intentc.devices.napalm.candidate import Candidate, Loader, Stages
 from intentc.devices.napalm.commit import Commits
@@ -133,7 +134,7 @@ class Switch(NetworkDriver):
 
     def get_interfaces_ip(self) -> dict[str, models.InterfacesIPDict]:
         with self._reading() as transport:
-            return self._listed(linux.addresses(linux.ask(transport, linux.ADDRESSES)))
+            return self._listed(linux.addresses(ask(transport, linux.ADDRESSES)))
 
     def get_interfaces_counters(self) -> dict[str, models.InterfaceCounterDict]:
         with self._reading() as transport:
@@ -141,11 +142,11 @@ class Switch(NetworkDriver):
 
     def get_lldp_neighbors(self) -> dict[str, list[models.LLDPNeighborDict]]:
         with self._reading() as transport:
-            return self._listed(linux.lldp_neighbors(linux.ask(transport, self._system.LLDP)))
+            return self._listed(linux.lldp_neighbors(ask(transport, self._system.LLDP)))
 
     def get_lldp_neighbors_detail(self, interface: str = "") -> models.LLDPNeighborsDetailDict:
         with self._reading() as transport:
-            found = self._listed(linux.lldp_details(linux.ask(transport, self._system.LLDP)))
+            found = self._listed(linux.lldp_details(ask(transport, self._system.LLDP)))
         return {name: heard for name, heard in found.items() if interface in ("", name)}
 
     def get_bgp_neighbors(self) -> dict[str, models.BGPStateNeighborsPerVRFDict]:
@@ -178,7 +179,7 @@ class Switch(NetworkDriver):
         if not isinstance(commands, list | tuple):
             raise TypeError("cli takes a list of commands")
         with self._session(exceptions.CommandErrorException) as session:
-            return {command: linux.ask(session.transport, command, self.timeout) for command in commands}
+            return {command: ask(session.transport, command, self.timeout) for command in commands}
 
     def load_replace_candidate(self, filename: str | None = None, config: str | None = None) -> None:
         self._candidate = None  # a load that fails must not leave an older one to be committed

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from typing import Any
 
-import orjson
 from napalm.base import helpers, models
+from pydantic import TypeAdapter
 
-from intentc.devices.transport import DeviceError, Result, Transport
-from intentc.facts.source import Source
-from intentc.readers.links import lldp
+from intentc.devices.exchange import ask, heard, json_as, why
+from intentc.devices.transport import DeviceError, Transport
+from intentc.readers.live import ip
 
 UNKNOWN = -1  # what NAPALM's drivers give for a number that the device does not have
 LINKS = "ip -json -statistics link show"
@@ -20,31 +20,10 @@ _SPEEDS = "grep -sH . /sys/class/net/*/speed || :"
 # lldpd, src/client/display.c
 _CAPABILITIES = {"Wlan": "wlan-access-point", "Tel": "telephone", "Docsis": "docsis-cable-device"}
 _FAMILIES = {"ipv4Unicast": "ipv4", "ipv6Unicast": "ipv6"}
-_MOST_SAID = 300
+_OBJECT, _OBJECTS = TypeAdapter(dict[str, Any]), TypeAdapter(list[dict[str, Any]])
 
 Interfaces = dict[str, models.InterfaceDict]
 Counters = dict[str, Any]  # by interface, each an InterfaceCounterDict
-
-
-def ask(transport: Transport, command: str, timeout: float = 120) -> str:
-    return _output(command, transport.run(command, timeout))
-
-
-def _output(command: str, done: Result) -> str:
-    if done.status:
-        said = " ".join((done.err or done.out).split())[:_MOST_SAID]
-        raise DeviceError(f"`{command}` failed: {said or f'exit status {done.status}'}")
-    return done.out
-
-
-def _json(text: str, command: str, kind: type) -> Any:
-    try:
-        tree = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        tree = None
-    if not isinstance(tree, kind):
-        raise DeviceError(f"the output of `{command}` is not the JSON that was expected; look at it on the switch")
-    return tree
 
 
 def uptime_and_fqdn(transport: Transport) -> tuple[float, str]:
@@ -54,7 +33,8 @@ def uptime_and_fqdn(transport: Transport) -> tuple[float, str]:
 
 
 def links(transport: Transport) -> dict[str, Any]:
-    return {link["ifname"]: link for link in _json(ask(transport, LINKS), LINKS, list) if "ifname" in link}
+    found = json_as(_OBJECTS, ask(transport, LINKS), f"the output of `{LINKS}`")
+    return {link["ifname"]: link for link in found if "ifname" in link}
 
 
 def interfaces(transport: Transport) -> Interfaces:
@@ -90,10 +70,10 @@ def counters(transport: Transport) -> Counters:
 
 def addresses(output: str) -> dict[str, Any]:
     found: dict[str, Any] = defaultdict(lambda: defaultdict(dict))
-    for link in _json(output, ADDRESSES, list):
-        for each in link.get("addr_info", ()):
-            if family := {"inet": "ipv4", "inet6": "ipv6"}.get(each.get("family")):
-                found[link["ifname"]][family][each["local"]] = {"prefix_length": each["prefixlen"]}
+    for name, interface in ip.interfaces(output).items():
+        for each in interface.addr_info:
+            if family := {"inet": "ipv4", "inet6": "ipv6"}.get(each.family):
+                found[name][family][each.local] = {"prefix_length": each.prefixlen}
     return {name: dict(families) for name, families in found.items()}
 
 
@@ -104,7 +84,7 @@ def lldp_details(output: str) -> models.LLDPNeighborsDetailDict:
         return str(parent.get(key, [{}])[0].get("value", ""))
 
     found: models.LLDPNeighborsDetailDict = {}
-    for entry in _json(output, "lldpctl -f json0", dict)["lldp"][0].get("interface", ()):
+    for entry in json_as(_OBJECT, output, "the output of `lldpctl`")["lldp"][0].get("interface", ()):
         chassis, port = entry["chassis"][0], entry["port"][0]
         able = {_CAPABILITIES.get(c["type"], c["type"].lower()): c["enabled"] for c in chassis.get("capability", ())}
         identifier = text(chassis, "id")
@@ -127,10 +107,10 @@ def lldp_neighbors(output: str) -> dict[str, list[models.LLDPNeighborDict]]:
     """Named as `check` names them. What that has no name for, such as a NIC's firmware, goes by its ID."""
     found: dict[str, list[models.LLDPNeighborDict]] = {}
     details, named = lldp_details(output), defaultdict(list)
-    for link in lldp.read(Source.of("switch.json", output)).links:
+    for link in heard(output):
         named[link.a_port].append(link.b_port)
-    for port, heard in details.items():
-        for each in heard:
+    for port, neighbors in details.items():
+        for each in neighbors:
             name = each["remote_system_name"]
             far = named[port].pop(0) if name else ""
             neighbor = models.LLDPNeighborDict(
@@ -145,7 +125,9 @@ def bgp(transport: Transport) -> dict[str, Any]:
     done, found = transport.run(BGP), dict[str, Any]()
     if "bgpd is not running" in done.err + done.out[:100]:
         return found
-    for vrf, entries in _json(_output(BGP, done), BGP, dict).items():
+    if done.status:
+        raise DeviceError(f"`{BGP}` failed: {why(done)}")
+    for vrf, entries in json_as(_OBJECT, done.out, f"the output of `{BGP}`").items():
         peers = {name: peer for name, peer in entries.items() if isinstance(peer, dict) and "bgpState" in peer}
         router_id = next((peer["localRouterId"] for peer in peers.values()), "")
         own = {name: _peer(peer) for name, peer in peers.items()}

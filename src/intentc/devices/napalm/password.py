@@ -9,12 +9,11 @@ import socket
 import subprocess
 import time
 from pathlib import Path
-from shlex import quote
 
 import paramiko
 
 from intentc.devices.piped import Piped
-from intentc.devices.ssh import AS_ROOT, Login
+from intentc.devices.ssh import OTHER_KEY, UNKNOWN_KEY, Login, as_root, flags
 from intentc.devices.transport import DeviceError, Result, Unreachable
 
 _KEEPALIVE = 10  # seconds
@@ -39,17 +38,15 @@ class PasswordSsh(Piped):
         self._connection = None
 
     def _execute_as_root(self, command: str, feed: bytes, timeout: float) -> Result:
-        password = self._login.sudo_password or ""
-        if "\n" in password:
-            raise DeviceError("the password for sudo has a line break in it")
+        remote, feed = as_root(self._login, command, feed)
         try:
             if not (self._connection and self._connection.is_active()):
                 self._connect()
             assert self._connection
             with self._connection.open_session(timeout=self._login.timeout) as channel:
                 channel.settimeout(timeout)
-                channel.exec_command(f"sh -c {quote(AS_ROOT)} intentc {quote(command)}")
-                return _exchange(channel, f"{password}\n".encode() + feed, timeout)
+                channel.exec_command(remote)
+                return _exchange(channel, feed, timeout)
         except _LOST as error:
             self.close()
             raise Unreachable(_reason(error)) from None
@@ -76,14 +73,8 @@ class PasswordSsh(Piped):
         shown = connection.get_remote_server_key().get_base64()
         if shown in revoked:
             raise Unreachable("its host key is marked as revoked in known_hosts")
-        if not trusted:
-            raise Unreachable(
-                "its host key is not known: compare the fingerprint on the console, and add the key to known_hosts"
-            )
         if shown not in trusted:
-            raise Unreachable(
-                "its host key is not the known one: if the device was replaced, remove the old key with ssh-keygen -R"
-            )
+            raise Unreachable(OTHER_KEY if trusted else UNKNOWN_KEY)
         connection.auth_password(config["user"], self._password)
         connection.set_keepalive(_KEEPALIVE)
 
@@ -133,8 +124,7 @@ def _openssh(*words: str) -> subprocess.CompletedProcess[str]:
 
 def _config(host: str, login: Login) -> dict[str, str]:
     """The settings that ssh would use for this host. `-G` connects to nothing."""
-    flags = {"-F": login.config, "-l": login.user, "-p": login.port}
-    done = _openssh("ssh", "-G", *(str(word) for pair in flags.items() if pair[1] for word in pair), "--", host)
+    done = _openssh("ssh", "-G", *flags(login), "--", host)
     if done.returncode:
         raise DeviceError(f"ssh cannot work out how to reach it: {done.stderr.strip()}")
     return {key: value for key, _, value in (line.partition(" ") for line in done.stdout.splitlines())}

@@ -10,13 +10,14 @@ from typing import Any
 import orjson
 
 from intentc.devices.driver import Driver, Identity, Target
+from intentc.devices.exchange import ask
 from intentc.devices.napalm import linux
 from intentc.devices.napalm.linux import UNKNOWN, Counters, Interfaces
 from intentc.devices.napalm.system import Files, Product, Pushes
-from intentc.devices.sonic import Sonic, frr, survey
+from intentc.devices.sonic import Sonic, database, frr, survey
+from intentc.devices.sonic.gather import gather
 from intentc.devices.sonic.ownership import METADATA, WHOLE, Path, get
 from intentc.devices.sonic.secrets import Secrets
-from intentc.devices.sonic.shell import gather, json_object
 from intentc.devices.transport import DeviceError, Transport
 
 NOS, TITLE = "sonic", "SONiC"
@@ -31,7 +32,6 @@ _PORTS = {
     "state": "sonic-db-dump -n STATE_DB -k 'PORT_TABLE|*'",
     "now": "date +%s",
 }
-_NAMES = "sonic-db-dump -n COUNTERS_DB -k COUNTERS_PORT_NAME_MAP"
 _COUNTERS = {
     f"{way}_{ours}": f"SAI_PORT_STAT_IF_{side}_{theirs}"
     for way, side in {"rx": "IN", "tx": "OUT"}.items()
@@ -57,7 +57,7 @@ def driver(transport: Transport) -> Driver:
 
 def product(transport: Transport, identity: Identity) -> Product:
     """The platform is ONIE's name for it, such as x86_64-nvidia_sn5600-r0."""
-    version = re.search(r"(?m)^build_version: '(.*)'", linux.ask(transport, "cat /etc/sonic/sonic_version.yml"))
+    version = re.search(r"(?m)^build_version: '(.*)'", ask(transport, "cat /etc/sonic/sonic_version.yml"))
     vendor = identity.platform.partition("-")[2].partition("_")[0]
     return Product(
         "NVIDIA" if vendor in ("nvidia", "mlnx") else vendor.capitalize(),
@@ -70,14 +70,10 @@ def is_listed(interface: str) -> bool:
     return bool(_LISTED.match(interface))
 
 
-def _hashes(dump: str) -> dict[str, dict[str, str]]:
-    return {key: entry["value"] for key, entry in json_object(dump, "the output of `sonic-db-dump`").items()}
-
-
 def interfaces(transport: Transport) -> Interfaces:
     said, kernel = gather(transport, _PORTS), linux.interfaces(transport)
-    state, found = _hashes(said["state"]), Interfaces()
-    for key, port in _hashes(said["ports"]).items():
+    state, found = database.hashes(said["state"]), Interfaces()
+    for key, port in database.hashes(said["ports"]).items():
         name, is_up = key.removeprefix("PORT_TABLE:"), port.get("oper_status") == "up"
         negotiated = state.get(f"PORT_TABLE|{name}", {}).get("speed", "")
         flaps = [_seconds(port[field]) for field in ("last_up_time", "last_down_time") if field in port]
@@ -101,11 +97,11 @@ def _seconds(stamp: str) -> float:
 
 
 def counters(transport: Transport) -> Counters:
-    objects = _hashes(linux.ask(transport, _NAMES)).get("COUNTERS_PORT_NAME_MAP", {})
+    objects = database.port_objects(ask(transport, database.PORT_NAMES))
     found = {name: own for name, own in linux.counters(transport).items() if name.startswith("eth")}
     # What the ports' IDs have in common leaves out the thousands of queues.
     keys = f"COUNTERS:{os.path.commonprefix(list(objects.values()))}*"  # noqa: RUF071
-    counted = _hashes(linux.ask(transport, f"sonic-db-dump -n COUNTERS_DB -k {quote(keys)}")) if objects else {}
+    counted = database.hashes(ask(transport, f"sonic-db-dump -n COUNTERS_DB -k {quote(keys)}")) if objects else {}
     for name, oid in objects.items():
         own = counted.get(f"COUNTERS:{oid}", {})
         found[name] = {ours: int(own.get(theirs, UNKNOWN)) for ours, theirs in _COUNTERS.items()}
@@ -132,7 +128,7 @@ def split(text: str) -> Files:
 
 def sanitized(files: Files) -> Files:
     texts = {name: content.decode(errors="replace") for name, content in files.items()}
-    databases = [json_object(texts["config_db.json"], "config_db.json")] if "config_db.json" in texts else []
+    databases = [database.file(texts["config_db.json"], "config_db.json")] if "config_db.json" in texts else []
     for db in databases:  # written again, since a secret with \u escapes would not be found
         texts["config_db.json"] = orjson.dumps(db, option=orjson.OPT_INDENT_2).decode()
     secrets = Secrets(databases, [texts.get("frr.conf", "")])
@@ -145,7 +141,7 @@ def target(transport: Transport, files: Files) -> Target:
     So what is the switch's own and stays as it is must be left out, and so must a drain by hand.
     """
     switch, routing = survey.read(transport), files["frr.conf"].decode("utf-8-sig")
-    db = json_object(files["config_db.json"].decode("utf-8-sig"), "config_db.json")
+    db = database.file(files["config_db.json"].decode("utf-8-sig"), "config_db.json")
     if not isinstance(name := get(db, (*METADATA, "hostname")), str):
         raise DeviceError("the candidate has no hostname in DEVICE_METADATA, so it may be another switch's")
     ours = WHOLE | switch.record.paths | _READ

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from intentc.devices.driver import Target
-from intentc.devices.provision.identity import same_name
+from intentc.devices.push.health import same_end
 from intentc.devices.rollout.site import Site
 
 End = tuple[str, str]  # a device and its port id
@@ -20,12 +20,8 @@ class Cables(NamedTuple):
 
 
 def compare(target: Target, heard: dict[str, End]) -> Cables:
-    wrong = {port: heard[port] for port, end in target.neighbors.items() if port in heard and not _is(heard[port], end)}
+    wrong = {port: heard[port] for port, end in target.neighbors.items() if not same_end(heard.get(port, end), end)}
     return Cables(wrong, [port for port in target.neighbors if port not in heard])
-
-
-def _is(heard: End, planned: End) -> bool:
-    return same_name(heard[0], planned[0]) and heard[1] == planned[1]
 
 
 def excused(target: Target, patterns: tuple[str, ...], site: Site) -> set[str]:
@@ -42,7 +38,7 @@ def lines(target: Target, found: Cables, site: Site) -> list[str]:
     """One for each cable. The far ends have the names of cabling.csv."""
     plan = site[target.name].cables
     homes = {
-        port: next((own for own, end in target.neighbors.items() if _is(heard, end)), None)
+        port: next((own for own, end in target.neighbors.items() if same_end(heard, end)), None)
         for port, heard in found.wrong.items()
     }
     said = []

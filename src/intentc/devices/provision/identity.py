@@ -2,15 +2,9 @@
 
 import re
 
-from intentc.devices.driver import Identity, Target
+from intentc.devices.driver import Identity, Target, same_name
 from intentc.devices.options import Options
 from intentc.devices.transport import DeviceError
-
-FACTORY_NAMES = {"cumulus": "cumulus", "sonic": "sonic"}  # by system
-
-
-def same_name(heard: str, planned: str) -> bool:
-    return heard.lower().partition(".")[0] == planned.lower()
 
 
 def require(identity: Identity, target: Target, options: Options) -> None:
@@ -32,8 +26,8 @@ def require(identity: Identity, target: Target, options: Options) -> None:
         raise DeviceError(
             f"{'; '.join(wrong)}: {'check the label on the switch, and its address' if given else remedy}"
         )
-    names = (target.name, FACTORY_NAMES.get(target.nos or ""), options.current_name)
-    if not any(name and same_name(identity.name, name.partition(".")[0]) for name in names):
+    names = (target.name, target.nos, options.current_name)  # the factory's name is that of the system
+    if not any(name and same_name(identity.name, name) for name in names):
         raise DeviceError(
             f"it calls itself {identity.name}, so it is not new: set intentc_current_name={identity.name} to reuse it"
         )

@@ -7,18 +7,17 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from intentc import units
-from intentc.devices import ends, health, push, record
-from intentc.devices.driver import Health, Target
+from intentc.devices import push
+from intentc.devices.driver import NOTHING_WORKS, Health, Target, same_name
 from intentc.devices.options import Options
 from intentc.devices.provision import cables, hold, identity
-from intentc.devices.push import Device, Orders, Outcome
-from intentc.devices.record import Record
+from intentc.devices.push import Device, Orders, Outcome, ends, health, record
+from intentc.devices.push.record import Record
 from intentc.devices.rollout.run import Run
 from intentc.devices.transport import DeviceError, Transport
 from intentc.errors import printable
 
 Step = Literal["identify", "bring_up", "check_cables", "advertise", "check_sessions"]
-STEPS: tuple[Step, ...] = ("identify", "bring_up", "check_cables", "advertise", "check_sessions")
 _POLL = 5  # seconds
 
 
@@ -49,13 +48,13 @@ class Provisioning(Run):
         if dry_run and progress.next:
             detail = "load the build, check its cables, then start BGP"
             progress = Progress(Outcome("would change", detail), changed=True)
-        self._save(f"progress.{name}", progress)
-        self._save(f"outcome.{name}", progress.outcome)
-        return progress
+        return self._note(name, progress)
 
     def refuse(self, name: str, error: DeviceError) -> Progress:
         """For a failure before there was a transport."""
-        progress = Progress(push.refusal(error), recognised=False)
+        return self._note(name, Progress(push.refusal(error), recognised=False))
+
+    def _note(self, name: str, progress: Progress) -> Progress:
         self._save(f"progress.{name}", progress)
         self._save(f"outcome.{name}", progress.outcome)
         return progress
@@ -69,7 +68,7 @@ class Provisioning(Run):
         advertises = any(working.sessions.values())
         if held and advertises:  # the last run ended between its push and its note of that
             return Progress(Outcome("not started"), "check_cables")
-        reused = options.current_name and not identity.same_name(as_it_is.current_name or "", device.target.name)
+        reused = options.current_name and not same_name(as_it_is.current_name or "", device.target.name)
         if not (held or reused) and (advertises or _has_the_builds_addresses(device, as_it_is.current_name)):
             return Progress(Outcome("unchanged", "in service already: `push` changes it, and `verify` checks it"))
         if advertises and not options.allows("reload"):
@@ -98,9 +97,8 @@ class Provisioning(Run):
             return Progress(Outcome("held", "its cables hold, and BGP was not started"), "advertise")
         counts = [units.plural(len(found.wrong), "wrong cable")] * bool(found.wrong)
         counts += [units.plural(len(found.silent), "silent port")] * bool(found.silent)
-        todo = "mend the cables and run this again" + ", or excuse silent ports with intentc_silent" * bool(
-            found.silent
-        )
+        excuse = ", or excuse silent ports with intentc_silent" if found.silent else ""
+        todo = f"mend the cables and run this again{excuse}"
         lines = tuple(map(printable, cables.lines(target, found, self._load("site"))))
         if any(working.sessions.values()):
             return Progress(
@@ -177,7 +175,7 @@ def _recognised(device: Device, options: Options) -> tuple[Device, Options]:
 
 def _has_the_builds_addresses(device: Device, name: str | None) -> bool:
     """A leaf without spines serves its hosts with no session. SONiC's example addresses may also be the build's."""
-    if not identity.same_name(name or "", device.target.name):
+    if not same_name(name or "", device.target.name):
         return False
     now, wanted = ends.read(device.driver.running()), ends.read(device.target.files)
     return any(
@@ -188,7 +186,7 @@ def _has_the_builds_addresses(device: Device, name: str | None) -> bool:
 
 
 def _qos_faults(device: Device, working: Health) -> list[str]:
-    return health.missing(Health({}, {}, {}, frozenset()), working, device.target, {}, ends.read(device.target.files))
+    return health.missing(NOTHING_WORKS, working, device.target, {}, ends.read(device.target.files))
 
 
 def _wait(device: Device, options: Options, done: Callable[[Health], bool]) -> Health:

@@ -8,11 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from intentc.devices import ends
 from intentc.devices.driver import DISRUPTIVE
-from intentc.devices.ends import End
-from intentc.devices.health import Links
-from intentc.devices.push import Survey
+from intentc.devices.push import Survey, ends
+from intentc.devices.push.ends import End
+from intentc.devices.push.health import Links
 from intentc.devices.rollout.site import Site
 
 

@@ -15,28 +15,18 @@ from typing import Any
 
 from intentc import units
 from intentc.devices import push
+from intentc.devices.build import Build
 from intentc.devices.driver import Driver, Target
 from intentc.devices.options import Options
 from intentc.devices.push import Device, Operation, Orders, Outcome, Survey
-from intentc.devices.record import Entry
+from intentc.devices.push.record import Entry
 from intentc.devices.rollout import table
 from intentc.devices.rollout.schedule import Schedule, schedule
-from intentc.devices.rollout.site import Site
 from intentc.devices.rollout.waves import Wave
 from intentc.devices.transport import DeviceError, Transport
 from intentc.errors import InputError, Problem, suggest
 
 _NAMED = 10  # devices in a remedy
-
-
-@dataclass(frozen=True, slots=True)
-class Build:
-    """A build folder that is fit to push."""
-
-    id: str  # a digest of its devices' files
-    site: Site
-    targets: dict[str, Target]  # without their files, which are read when they are needed
-    files: dict[str, dict[Path, str]]  # each device's files, with their SHA-256
 
 
 @dataclass(frozen=True, slots=True)

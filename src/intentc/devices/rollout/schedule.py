@@ -10,7 +10,7 @@ from intentc import units
 from intentc.devices.driver import DISRUPTIVE
 from intentc.devices.options import CONSENTS, Options
 from intentc.devices.push import Operation, Survey, consents
-from intentc.devices.record import Entry
+from intentc.devices.push.record import Entry
 from intentc.devices.rollout import links, waves
 from intentc.devices.rollout.links import Transit
 from intentc.devices.rollout.site import Site, peer_sets

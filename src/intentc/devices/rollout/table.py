@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from intentc import units
-from intentc.devices.driver import IMPACTS
+from intentc.analysis.diff import worst
 from intentc.devices.push import Outcome, Survey
 from intentc.devices.rollout.schedule import Schedule
 from intentc.errors import printable
@@ -19,7 +19,7 @@ def waves(planned: Schedule, surveys: dict[str, Survey], dry_run: bool) -> str:
     rows = [("WAVE", "PART", "IMPACT", "DEVICES", "FIRST")]
     idle: frozenset[str] = frozenset()
     for number, wave in enumerate(planned.waves, 1):
-        impact = max((surveys[name].change.impact for name in wave.devices), key=IMPACTS.index)
+        impact = worst(surveys[name].change.impact for name in wave.devices)
         first = ["drain"] if wave.drain_first else []
         if wave.idle - idle:
             first.append(f"stop jobs on {units.plural(len(wave.idle - idle), 'host')}")

@@ -1,18 +1,17 @@
 """The steps of a push to SONiC, as the controller sees them. push.sh does the switch's part."""
 
-import io
 import shlex
-import tarfile
 import time
 import uuid
 from collections.abc import Callable
 from importlib.resources import files
-from typing import get_args
 
-from intentc.devices.driver import Change, Health, Identity, Impact, Target
+from intentc.analysis.diff import IMPACTS
+from intentc.devices.driver import Change, Health, Identity, Target
+from intentc.devices.exchange import archive
 from intentc.devices.sonic import frr, plan, state, survey
+from intentc.devices.sonic.gather import gather
 from intentc.devices.sonic.ownership import METADATA, get
-from intentc.devices.sonic.shell import gather
 from intentc.devices.sonic.survey import HOME
 from intentc.devices.transport import DeviceError, Transport, Unreachable
 
@@ -91,10 +90,11 @@ class Sonic:
         self._push = uuid.uuid4().hex[:12]
         # Since the plan, the switch may have been drained, or someone may have changed a password on it.
         fresh = plan.change(survey.read(self._transport, files=True), change.wanted)
-        if get_args(Impact).index(fresh.impact) > get_args(Impact).index(change.impact):
+        if IMPACTS.index(fresh.impact) > IMPACTS.index(change.impact):
             raise DeviceError(f"the config changed since the plan, and the impact is now {fresh.impact}; plan again")
         staged, way = f"{HOME}/staged-{self._push}", "hitless" if fresh.impact == "none" else fresh.impact
-        self._transport.put(f"{staged}.tar", _archive(fresh.files))
+        new = {f"new/{name}": content for name, content in fresh.files.items()}
+        self._transport.put(f"{staged}.tar", archive({"push.sh": _script("push.sh"), **new}))
         command = (
             f"chmod 700 {HOME} && mkdir {staged} && tar -xmf {staged}.tar -C {staged}; rm -f {staged}.tar; "
             f"sh {staged}/push.sh start {self._push} {timer:d} {way}"
@@ -166,14 +166,3 @@ class Sonic:
 
 def _script(name: str) -> bytes:
     return (files(__package__) / name).read_bytes()
-
-
-def _archive(new: dict[str, bytes]) -> bytes:
-    """All the files of a push, for one upload."""
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for name, content in [("push.sh", _script("push.sh")), *((f"new/{name}", each) for name, each in new.items())]:
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
-    return buffer.getvalue()

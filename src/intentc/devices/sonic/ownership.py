@@ -1,11 +1,11 @@
 """Which parts of CONFIG_DB are intentc's, and how they go into a switch's own config."""
 
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from typing import Any
 
-import orjson
+from intentc.devices.sonic.database import Tables
 
-Tables = dict[str, Any]
 Path = tuple[str, ...]
 
 _WHOLE = """
@@ -55,11 +55,11 @@ def claimed(wanted: Tables, owns: Iterable[Path]) -> set[Path]:
 
 def merge(running: Tables, wanted: Tables, paths: set[Path], defaults: Tables) -> Tables:
     """`running`, with WHOLE and `paths` as `wanted` has them. `defaults` is what each reload loads underneath."""
-    merged: Tables = orjson.loads(orjson.dumps(running))
+    merged: Tables = deepcopy(running)
     for path in sorted(WHOLE | paths, key=len):
         value, row = get(wanted, path), get(merged, path[:-1])
         if value is not None:
-            _put(merged, path, orjson.loads(orjson.dumps(value)))
+            _put(merged, path, deepcopy(value))
         elif isinstance(row, dict) and row.pop(path[-1], None) is not None and len(path) == 3 and not row:
             del merged[path[0]][path[1]]
         for leaf in _leaves(get(defaults, path), path):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import orjson
 
-from intentc.analysis.diff import compare_device
-from intentc.devices.driver import Change, Impact, Target
-from intentc.devices.sonic import frr, ownership
-from intentc.devices.sonic.ownership import METADATA, Tables, get
+from intentc.analysis.diff import Impact, compare_device
+from intentc.devices.driver import Change, Target
+from intentc.devices.sonic import database, frr, ownership
+from intentc.devices.sonic.database import Tables
+from intentc.devices.sonic.ownership import METADATA, get
 from intentc.devices.sonic.secrets import Secrets
 from intentc.devices.sonic.survey import FRR_MODE, Record, Survey, frr_mode
 from intentc.devices.transport import DeviceError
@@ -43,7 +44,7 @@ def from_build(target: Target) -> Wanted:
 def from_backup(switch: Survey) -> Wanted:
     if "backup" not in switch.said:
         raise DeviceError("there is no backup to return to, since no push to this switch was confirmed")
-    db, record = switch.tables("backup", "the backup"), Record.load(switch.said.get("backup_record"))
+    db, record = database.tables(switch.said["backup"], "the backup"), Record.load(switch.said.get("backup_record"))
     # In the other modes the container writes FRR's config, or reads other files, which push.sh puts back.
     routing = switch.said.get("backup_frr", "") if frr_mode(db) == FRR_MODE else ""
     routing = frr.with_drain(routing, frr.is_drained(frr.parse(record.frr)))
@@ -57,7 +58,7 @@ def change(switch: Survey, wanted: Wanted) -> SonicChange:
     # Management settings that the intent drops are handed back as they are, since removing them could lock people out.
     released = {path for path in switch.record.paths if wanted.is_rollback or not ownership.is_management(path)}
     paths = released | wanted.record.paths
-    db = ownership.merge(switch.db, wanted.db, paths, switch.tables("defaults", "/etc/sonic/init_cfg.json"))
+    db = ownership.merge(switch.db, wanted.db, paths, switch.file("defaults", "/etc/sonic/init_cfg.json"))
     drained_by_hand = frr.is_drained(switch.frr) and not frr.is_drained(frr.parse(switch.record.frr))
     frr_conf = frr.with_drain(wanted.record.frr, True) if drained_by_hand else wanted.record.frr
     has_frr_conf = frr_mode(db) == FRR_MODE
@@ -133,7 +134,7 @@ def _is_saved(
 
 def _refuse_reload(switch: Survey, db: Tables) -> None:
     # sonic-utilities, scripts/db_migrator.py, migrate_routing_config_mode
-    golden = switch.tables("golden", "/etc/sonic/golden_config_db.json")
+    golden = switch.file("golden", "/etc/sonic/golden_config_db.json")
     if frr_mode(golden) != FRR_MODE and ("minigraph" in switch.said or "DEVICE_METADATA" in golden):
         name = "golden_config_db.json" if "DEVICE_METADATA" in golden else "minigraph.xml"
         raise DeviceError(

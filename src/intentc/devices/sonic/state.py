@@ -1,13 +1,16 @@
 """Who a switch is and what works on it, from the output of its commands."""
 
 import re
-from typing import Any
+from contextlib import suppress
+
+from pydantic import BaseModel, TypeAdapter
 
 from intentc.devices.driver import Health, Identity
-from intentc.devices.sonic.shell import gather, json_object
-from intentc.devices.transport import DeviceError, Transport
-from intentc.facts.source import Source
-from intentc.readers.links import lldp
+from intentc.devices.exchange import BgpSummary, heard, json_as
+from intentc.devices.sonic import database
+from intentc.devices.sonic.gather import gather
+from intentc.devices.transport import Transport
+from intentc.readers.live import counters
 
 _IDENTITY = {
     "name": "hostname",
@@ -20,23 +23,32 @@ _PORT_OBJECT = "ASIC_STATE:SAI_OBJECT_TYPE_PORT:"
 _HEALTH = {
     "bgp": "vtysh -c 'show bgp summary json'",
     "lldp": "docker exec lldp lldpctl -f json",
-    "names": "sonic-db-dump -n COUNTERS_DB -k COUNTERS_PORT_NAME_MAP",
+    "names": database.PORT_NAMES,
     "ports": f"sonic-db-dump -n ASIC_DB -k '{_PORT_OBJECT}*'",
     "watchdog": "pfcwd show stats --empty",
 }
 
 
+class _Platform(BaseModel):
+    platform: str | None = None
+    hwsku: str | None = None
+    serial: str | None = None
+
+
+_PLATFORM = TypeAdapter(_Platform)
+_FAMILIES = TypeAdapter(dict[str, BgpSummary | str])  # FRR gives a warning as text
+
+
 def identity(transport: Transport) -> Identity:
     said = gather(transport, _IDENTITY, optional=["mac"])
-    summary = json_object(said["platform"], "the output of `show platform summary --json`")
-    serial = summary.get("serial")
+    summary = json_as(_PLATFORM, said["platform"], "the output of `show platform summary --json`")
     return Identity(
         name=said["name"].strip(),
         nos="sonic",
         release=release(said["version"]),
-        platform=summary.get("platform") or "unknown",
-        hwsku=summary.get("hwsku"),
-        serial=None if serial == "N/A" else serial,
+        platform=summary.platform or "unknown",
+        hwsku=summary.hwsku,
+        serial=None if summary.serial == "N/A" else summary.serial,
         mac=said.get("mac", "").strip() or None,
     )
 
@@ -60,25 +72,17 @@ def health(transport: Transport) -> Health:
 
 
 def sessions(summary: str) -> dict[str, bool]:
-    families = json_object(summary or "{}", "the output of `show bgp summary json`").values()
-    return {
-        name: peer.get("state") == "Established"
-        for family in families
-        if isinstance(family, dict)
-        for name, peer in family.get("peers", {}).items()
-    }
+    families = json_as(_FAMILIES, summary or "{}", "the output of `show bgp summary json`").values()
+    return {name: up for family in families if isinstance(family, BgpSummary) for name, up in family.sessions().items()}
 
 
 def neighbors(output: str) -> dict[str, tuple[str, str]]:
-    heard = lldp.read(Source.of("switch.json", output))
-    if heard.flaws:
-        raise DeviceError("the output of `lldpctl -f json` cannot be read; look at it on the switch")
-    return {link.a_port: (link.b, link.b_port) for link in heard.links if link.a_port != "eth0"}
+    return {link.a_port: (link.b, link.b_port) for link in heard(output) if link.a_port != "eth0"}
 
 
 def pfc(names: str, ports: str) -> dict[str, frozenset[int]]:
-    objects, found = _hashes(ports), {}
-    for port, oid in _hashes(names).get("COUNTERS_PORT_NAME_MAP", {}).items():
+    objects, found = database.hashes(ports), {}
+    for port, oid in database.port_objects(names).items():
         fields = objects.get(_PORT_OBJECT + oid, {})
         separate = fields.get("SAI_PORT_ATTR_PRIORITY_FLOW_CONTROL_MODE", "").endswith("SEPARATE")
         mask = int(fields.get("SAI_PORT_ATTR_PRIORITY_FLOW_CONTROL" + "_TX" * separate, 0))
@@ -88,9 +92,7 @@ def pfc(names: str, ports: str) -> dict[str, frozenset[int]]:
 
 
 def watchdog(stats: str) -> frozenset[str]:
-    """A queue that is not watched has the status N/A."""
-    return frozenset(re.findall(r"(?m)^ *(\S+):\d+ +(?:operational|stormed) ", stats))
-
-
-def _hashes(dump: str) -> dict[str, Any]:
-    return {key: entry["value"] for key, entry in json_object(dump, "the output of `sonic-db-dump`").items()}
+    """The ports that have a watched queue."""
+    with suppress(ValueError):
+        return frozenset(counters.sonic_watchdog(stats, stormed=True))
+    return frozenset()

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import orjson
+from pydantic import TypeAdapter
 
-from intentc.devices.sonic import frr
+from intentc.devices.exchange import json_as
+from intentc.devices.sonic import database, frr
+from intentc.devices.sonic.database import Tables
 from intentc.devices.sonic.frr import Config
-from intentc.devices.sonic.ownership import METADATA, Path, Tables, get
-from intentc.devices.sonic.shell import gather, json_object
+from intentc.devices.sonic.gather import gather
+from intentc.devices.sonic.ownership import METADATA, Path, get
 from intentc.devices.transport import DeviceError, Transport
 
 HOME = "/etc/sonic/intentc"
@@ -44,8 +47,7 @@ class Record(NamedTuple):
 
     @classmethod
     def load(cls, text: str | None) -> "Record":
-        tree = json_object(text, f"record.json under {HOME}") if text else {}
-        return cls(frozenset(map(tuple, tree.get("paths", ()))), tree.get("frr", ""))
+        return json_as(TypeAdapter(cls), text, f"record.json under {HOME}") if text else cls()
 
     def dump(self) -> bytes:
         return orjson.dumps({"paths": sorted(self.paths), "frr": self.frr})
@@ -59,8 +61,8 @@ class Survey:
     record: Record
     said: dict[str, str]  # the output of each command that worked
 
-    def tables(self, name: str, path: str) -> Tables:
-        return json_object(self.said[name], path) if name in self.said else {}
+    def file(self, name: str, path: str) -> Tables:
+        return database.file(self.said[name], path) if name in self.said else {}
 
 
 def frr_mode(db: Tables) -> object:
@@ -78,7 +80,7 @@ def read(transport: Transport, files: bool = False, backup: bool = False) -> Sur
     # vtysh skips a daemon that is down without a word.
     if "frr" not in said or not {"zebra", "bgpd"} <= set(said.get("daemons", "").split()):
         raise DeviceError("FRR is not running; wait for the switch to start, or see `systemctl status bgp` on it")
-    db, record = json_object(said["db"], "the running config"), Record.load(said.get("record"))
+    db, record = database.tables(said["db"], "the running config"), Record.load(said.get("record"))
     running, static = frr.parse(said["frr"]), "STATIC_ROUTE" in db
     pushed, printed = frr.parse(record.frr), frr.parse(said.get("printed", ""))
     routing, as_printed = frr.in_our_words(running, pushed, printed, static), frr.in_our_words(running, [], [], static)

@@ -9,10 +9,9 @@ from intentc.devices.cumulus import plan as cumulus
 from intentc.devices.cumulus import settings
 from intentc.devices.cumulus.ownership import Ownership
 from intentc.devices.driver import Target
-from intentc.devices.sonic import frr, ownership
+from intentc.devices.sonic import database, frr, ownership
 from intentc.devices.sonic import plan as sonic
 from intentc.devices.sonic.secrets import Secrets
-from intentc.devices.sonic.shell import json_object
 from intentc.facts.live import Difference, Unknown
 from intentc.units import some
 
@@ -52,8 +51,8 @@ def of_cumulus(target: Target, running: Files) -> Iterator[Difference]:
 def of_sonic(target: Target, running: Files, defaults: bytes) -> Iterator[Difference]:
     """`defaults` is init_cfg.json, which the switch loads underneath any config."""
     wanted = sonic.from_build(target)
-    db = json_object(running["config_db.json"].decode(), "the running config")
-    merged = ownership.merge(db, wanted.db, set(wanted.record.paths), json_object(defaults.decode(), "init_cfg.json"))
+    db = database.tables(running["config_db.json"], "the running config")
+    merged = ownership.merge(db, wanted.db, set(wanted.record.paths), database.file(defaults, "init_cfg.json"))
     text = running["frr.conf"].decode()
     planned = frr.parse(wanted.record.frr)
     if frr.is_drained(frr.parse(text)) and not frr.is_drained(planned):
@@ -61,7 +60,7 @@ def of_sonic(target: Target, running: Files, defaults: bytes) -> Iterator[Differ
         yield _DRAINED
     routing = frr.parse(text)
 
-    def files(tables: ownership.Tables, lines: frr.Config) -> Files:
+    def files(tables: database.Tables, lines: frr.Config) -> Files:
         return {"config_db.json": orjson.dumps(tables), "frr.conf": frr.write(lines).encode()}
 
     same_routing = set(routing) == set(planned)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
+from intentc.devices.build import Build
 from intentc.devices.driver import Driver, Target
-from intentc.devices.rollout.run import Build
 from intentc.devices.transport import Result, Transport, Unreachable
 from intentc.devices.verify.observe import Observer
 from intentc.devices.verify.saved import Saved

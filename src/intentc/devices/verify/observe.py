@@ -4,23 +4,21 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import TypeVar
 
-import orjson
+from pydantic import TypeAdapter
 
-from intentc.devices.driver import Driver, Identity, Target
+from intentc.devices.driver import Driver, Health, Identity, Target
 from intentc.devices.transport import DeviceError
 from intentc.devices.verify import drift, probes
 from intentc.devices.verify.collect import CONFIG, HEALTH, IDENTITY
 from intentc.devices.verify.saved import Saved
 from intentc.facts.live import Answer, Counter, Counts, Difference, Seen, Unknown, Working
-from intentc.facts.network import Link
-from intentc.facts.source import Source
-from intentc.readers.links import lldp
-from intentc.readers.live import counters, gpus, nics
+from intentc.readers.live import counters, gpus, ip, lldp, nics
 from intentc.validators.link.moves import short_name
 from intentc.validators.live import ABSENT
 
 Value = TypeVar("Value")
 
+_IDENTITY, _HEALTH = TypeAdapter(Identity), TypeAdapter(Health)
 _UNCONFIRMED = Difference("its last change is not confirmed, so a timer may undo it")
 _COUNTERS: dict[str | None, dict[Counter, tuple[str, Callable[[str], Counts]]]] = {
     "cumulus": {
@@ -74,12 +72,12 @@ class Observer:
         return seen
 
     def identity(self) -> Answer[Identity]:
-        return self.read(IDENTITY, lambda text: Identity(**orjson.loads(text)))
+        return self.read(IDENTITY, _IDENTITY.validate_json)
 
     def impostor(self, names: Collection[str]) -> str | None:
         """The other device of the build that answered in this one's place. `names` are in lower case."""
         identity = self.identity().value
-        name = short_name(str(identity.name)) if identity else ""
+        name = short_name(identity.name) if identity else ""
         return name if name != self._target.name.lower() and name in names else None
 
     def seen(self, driver: Driver, names: Collection[str]) -> Seen:
@@ -92,13 +90,13 @@ class Observer:
         seen = self.counted()
         seen.mismatches = _answer(f"the saved {IDENTITY}", lambda: self._mismatches(driver))
         seen.drift = _answer("its running config", self._drift)
-        seen.heard = self.read("lldp.json", _heard)
+        seen.heard = self.read("lldp.json", lldp.links)
         if target.nos:
             seen.working = self.read(HEALTH, _working)
             return seen
         seen.functions = self.read("sysfs.txt", nics.functions)
-        seen.netdevs = self.read("addresses.json", nics.netdevs)
-        seen.routes = self.read("routes.json", nics.routes)
+        seen.netdevs = self.read("addresses.json", ip.netdevs)
+        seen.routes = self.read("routes.json", ip.routes)
         seen.pfc, seen.dscp = self.read("pfc.txt", nics.pfc), self.read("dscp.txt", nics.dscp)
         seen.gpus = self.read("nvlinks.txt", gpus.gpus)
         seen.distances = self.read("gpu-topology.txt", gpus.distances)
@@ -122,15 +120,6 @@ class Observer:
         return [*found, *(drift.of_cumulus if target.nos else drift.of_host)(target, running)]
 
 
-def _heard(text: str) -> list[Link]:
-    """Both of lldpctl's JSON forms have `lldp` at the top, also when nobody is heard."""
-    heard = lldp.read(Source.of("device.json", text))
-    if heard.flaws or "lldp" not in orjson.loads(text):
-        raise ValueError("it is not lldpctl's JSON")
-    return heard.links
-
-
 def _working(text: str) -> Working:
-    tree = orjson.loads(text)
-    pfc = {port: frozenset(priorities) for port, priorities in tree["pfc"].items()}
-    return Working(dict(tree["sessions"]), pfc, frozenset(tree["watchdog"]))
+    health = _HEALTH.validate_json(text)
+    return Working(health.sessions, health.pfc, health.watchdog)

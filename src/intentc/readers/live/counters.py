@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from intentc.facts.live import Counts
-from intentc.readers.live import sections
+from intentc.readers.live.sections import by_port
 
 # In `nv show interface PORT qos roce counters` (Cumulus Linux user guide, "RDMA over Converged Ethernet").
 NVUE_PAUSES = ("rx-stats", "rx-pfc-stats", "pause-packets")
@@ -34,12 +34,12 @@ def _counts(rows: Iterator[_Row]) -> Counts:
     return counts
 
 
-def _table(text: str, heading: str) -> Iterator[dict[str, str]]:
-    """The rows of SONiC's tables that have this heading. Two spaces or more part the columns."""
+def _table(text: str, *needed: str) -> Iterator[dict[str, str]]:
+    """The rows of SONiC's tables that have these headings. Two spaces or more part the columns."""
     headings: list[str] = []
     for line in text.splitlines():
         cells = re.split(r" {2,}", line.strip())
-        if heading in cells:
+        if set(needed) <= set(cells):
             headings = cells
         elif len(cells) != len(headings):
             headings = []
@@ -59,7 +59,8 @@ def sonic_dropped_in(text: str) -> Counts:
 
 def sonic_dropped_out(text: str) -> Counts:
     """`show queue counters`. RoCE is unicast."""
-    queues = ((row, re.fullmatch(r"(?:UC|ALL)(\d+)", row["TxQ"])) for row in _table(text, "TxQ"))
+    rows = _table(text, "Port", "TxQ", "Drop/pkts")
+    queues = ((row, re.fullmatch(r"(?:UC|ALL)(\d+)", row["TxQ"])) for row in rows)
     return _counts((row["Port"], int(queue[1]), row["Drop/pkts"]) for row, queue in queues if queue)
 
 
@@ -67,7 +68,7 @@ def sonic_watchdog(text: str, stormed: bool) -> Counts:
     """`pfcwd show stats --empty`: the queues that are held now, or else how often each has been."""
 
     def rows() -> Iterator[_Row]:
-        for row in _table(text, "QUEUE"):
+        for row in _table(text, "QUEUE", "STATUS", "STORM DETECTED/RESTORED"):
             port, _, queue = row["QUEUE"].rpartition(":")
             trips = row["STORM DETECTED/RESTORED"].partition("/")[0]
             if row["STATUS"] in ("operational", "stormed"):
@@ -77,7 +78,7 @@ def sonic_watchdog(text: str, stormed: bool) -> Counts:
 
 
 def _nvue(text: str) -> Iterator[tuple[str, Any]]:
-    for port, output in sections(text).items():
+    for port, output in by_port(text).items():
         with suppress(orjson.JSONDecodeError):
             yield port, orjson.loads(output)
 
@@ -110,6 +111,6 @@ def ethtool(text: str, name: str) -> Counts:
     pattern = re.compile(rf"^\s*{name}: (?P<count>\d+)\s*$", re.MULTILINE)
     return _counts(
         (port, int(found[1]) if pattern.groups > 1 else None, found["count"])
-        for port, output in sections(text).items()
+        for port, output in by_port(text).items()
         for found in pattern.finditer(output)
     )

@@ -1,16 +1,13 @@
-"""A host's NICs, from sysfs and iproute2."""
+"""A host's NICs, from sysfs and `dcb`."""
 
 import re
 from collections import defaultdict
-from ipaddress import IPv4Address, IPv4Network, IPv6Address
-
-import orjson
+from ipaddress import IPv6Address
 
 from intentc.catalog.hosts import dcqcn_parameters
-from intentc.facts.live import Function, Netdev
-from intentc.ipv4 import Prefix
+from intentc.facts.live import Function
 from intentc.readers.host.inventory import PCI
-from intentc.readers.live import sections
+from intentc.readers.live.sections import by_port
 
 _FILE = re.compile(
     rf"^/sys/(?:class/(?:net|infiniband)|kernel/config/rdma_cm|kernel/debug/mlx5)/({PCI}|[^/\s]+)/([^:\s]+):(.*)$",
@@ -83,46 +80,20 @@ def _rdma(function: Function, files: dict[str, str]) -> None:
                 function.gids.add(int(address))
 
 
-def netdevs(text: str) -> dict[str, Netdev]:
-    """`ip -j address`."""
-    return {
-        link["ifname"]: Netdev(
-            "LOWER_UP" in link["flags"],
-            int(link["mtu"]),
-            frozenset(
-                Prefix(int(IPv4Address(each["local"])), each["prefixlen"])
-                for each in link.get("addr_info", ())
-                if each.get("family") == "inet"
-            ),
-        )
-        for link in orjson.loads(text)
-    }
-
-
-def routes(text: str) -> set[tuple[Prefix, int | None, str]]:
-    """`ip -j route`."""
-    found = set()
-    for route in orjson.loads(text):
-        network = IPv4Network(route["dst"].replace("default", "0.0.0.0/0"))
-        for hop in route.get("nexthops", [route]):
-            via = int(IPv4Address(hop["gateway"])) if "gateway" in hop else None
-            found.add((Prefix(int(network.network_address), network.prefixlen), via, hop.get("dev", "")))
-    return found
+def pfc_priorities(output: str) -> frozenset[int] | None:
+    """`dcb pfc show dev PORT prio-pfc` (iproute2, dcb/dcb_pfc.c). None for any other text."""
+    known = re.fullmatch(r"prio-pfc(?: \d:(?:on|off)){8}", output.strip())
+    return frozenset(map(int, re.findall(r"(\d):on", output))) if known else None
 
 
 def pfc(text: str) -> dict[str, frozenset[int]]:
-    """`dcb pfc show dev PORT prio-pfc` (iproute2, dcb/dcb_pfc.c)."""
-    return {
-        port: frozenset(map(int, re.findall(r"(\d):on", output)))
-        for port, output in sections(text).items()
-        if re.fullmatch(r"prio-pfc(?: \d:(?:on|off)){8}", output.strip())
-    }
+    return {port: found for port, output in by_port(text).items() if (found := pfc_priorities(output)) is not None}
 
 
 def dscp(text: str) -> dict[str, dict[int, int]]:
     """`dcb -N app show dev PORT dscp-prio`, which prints nothing for an empty table (iproute2, dcb/dcb_app.c)."""
     return {
         port: {int(code): int(priority) for code, priority in re.findall(r"(\d+):(\d)", output)}
-        for port, output in sections(text).items()
+        for port, output in by_port(text).items()
         if re.fullmatch(r"(?:dscp-prio(?: \d+:\d)+)?", output.strip())
     }

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from intentc import units
-from intentc.devices.driver import Health, Target
-from intentc.devices.ends import End, Ends
+from intentc.devices.driver import Health, Target, same_name
+from intentc.devices.push.ends import End, Ends
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,9 +85,10 @@ def down(health: Health, target: Target) -> list[str]:
 
 def unplanned(health: Health, target: Target) -> list[str]:
     """The ports between switches that hear another neighbour than the build's, as when growth moves cables."""
-
-    def plain(end: tuple[str, str]) -> tuple[str, str]:
-        return end[0].lower().partition(".")[0], end[1]
-
     heard = {port: end for port, end in health.neighbors.items() if port in health.sessions}
-    return [port for port, end in target.neighbors.items() if plain(heard.get(port, end)) != plain(end)]
+    return [port for port, end in target.neighbors.items() if not same_end(heard.get(port, end), end)]
+
+
+def same_end(a: tuple[str, str], b: tuple[str, str]) -> bool:
+    """Each is a device and its port."""
+    return same_name(a[0], b[0]) and a[1] == b[1]

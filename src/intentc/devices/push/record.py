@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from intentc.devices.driver import Health
-from intentc.devices.ends import Ends
-from intentc.devices.transport import DeviceError, Transport
+from intentc.devices.exchange import content, json_as
+from intentc.devices.push.ends import Ends
+from intentc.devices.transport import Transport
 
 PATH = "/var/lib/intentc/rollout.json"
 _KEPT = 20
@@ -41,13 +42,8 @@ _FORM = TypeAdapter(Record)
 
 
 def read(transport: Transport) -> Record:
-    result = transport.run(f"test ! -e {PATH} || cat {PATH}")
-    if result.status:
-        raise DeviceError(f"cannot read {PATH}: {result.err.strip()}")
-    try:
-        return _FORM.validate_json(result.out) if result.out else Record()
-    except ValidationError:
-        raise DeviceError(f"{PATH} is damaged: remove it, which only makes rollback forget the last push") from None
+    text = content(transport, PATH)
+    return json_as(_FORM, text, PATH, "remove it, which only makes rollback forget the last push") if text else Record()
 
 
 def write(transport: Transport, record: Record) -> None:

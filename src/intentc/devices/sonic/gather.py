@@ -1,9 +1,6 @@
 """Several commands in one exchange, since each exchange costs a round trip."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
-
-import orjson
 
 from intentc.devices.transport import DeviceError, Transport
 
@@ -24,13 +21,3 @@ def gather(transport: Transport, commands: Mapping[str, str], optional: Collecti
                 f"`{command}` failed; check that this is a SONiC switch and that it has finished starting"
             )
     return outputs
-
-
-def json_object(text: str, what: str) -> dict[str, Any]:
-    try:
-        tree = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        tree = None
-    if not isinstance(tree, dict):
-        raise DeviceError(f"{what} is not a JSON object; look at it on the switch")
-    return tree

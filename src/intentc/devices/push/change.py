@@ -1,4 +1,4 @@
-"""One device: look at it (`survey`), then change it safely (`carry_out`). Every adapter pushes through these two."""
+"""The second step: drain, apply under a timer, test, then confirm or undo, and undrain."""
 
 import time
 from collections.abc import Callable
@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from intentc import units
-from intentc.devices import ends, health, record
-from intentc.devices.driver import DISRUPTIVE, IMPACTS, Change, Driver, Health, Target
-from intentc.devices.ends import Ends
-from intentc.devices.health import Links
+from intentc.analysis.diff import IMPACTS
+from intentc.devices.driver import DISRUPTIVE, Change, Health
 from intentc.devices.options import Options
-from intentc.devices.record import Before, Entry, Record
-from intentc.devices.transport import DeviceError, Transport, Unreachable
+from intentc.devices.push import health, record
+from intentc.devices.push.ends import Ends
+from intentc.devices.push.health import Links
+from intentc.devices.push.look import Device, Operation, Survey, identify, is_drained, plan
+from intentc.devices.push.record import Before, Entry, Record
+from intentc.devices.transport import DeviceError, Unreachable
 
-Operation = Literal["push", "rollback", "drain", "undrain"]
 # `reverted` has its old config again. `unconfirmed` has a timer that will see to that.
 State = Literal[
     "unchanged",
@@ -30,26 +31,6 @@ State = Literal[
 ]
 
 _POLL = 5  # seconds
-_NOTHING = Health({}, {}, {}, frozenset())
-
-
-@dataclass(frozen=True, slots=True)
-class Device:
-    target: Target
-    driver: Driver
-    transport: Transport
-
-
-@dataclass(frozen=True, slots=True)
-class Survey:
-    """What an operation would do to a device."""
-
-    change: Change
-    drained: bool = False
-    record: Record = field(default_factory=Record)
-    health: Health = _NOTHING
-    now: Ends = field(default_factory=dict)  # this and the next only where the config changes
-    next: Ends = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,73 +61,6 @@ def consents(change: Change) -> set[str]:
 
 def refusal(error: DeviceError) -> Outcome:
     return Outcome("unreachable" if isinstance(error, Unreachable) else "refused", str(error), failed=True)
-
-
-def identify(device: Device, options: Options, exactly: bool = True) -> None:
-    """Refuse another device than the target. Work that loads nothing from the build need not ask `exactly`."""
-    target, identity = device.target, device.driver.identity()
-    wrong = device.driver.mismatches(identity, target) if exactly else []
-    if not _same_name(identity.name, target.name):
-        if not _same_name(identity.name, options.current_name or ""):
-            remedy = f"check its address, or set intentc_current_name={identity.name} if this is the right device"
-            if _same_name(identity.name, target.nos or ""):  # the factory's name is that of the system
-                remedy = f"if it is new, run the provision playbook, which checks its cables; otherwise {remedy}"
-            wrong.insert(0, f"it calls itself {identity.name}: {remedy}")
-        elif target.serial and identity.serial and target.serial.lower() != identity.serial.lower():
-            wrong.insert(0, f"its serial is {identity.serial}, and the inventory says {target.serial}")
-    if wrong:
-        raise DeviceError("; ".join(wrong))
-
-
-def _same_name(a: str, b: str) -> bool:
-    a, b = a.lower(), b.lower()
-    return a == b or a.partition(".")[0] == b or a == b.partition(".")[0]
-
-
-def survey(device: Device, operation: Operation, options: Options, provisioning: bool = False) -> Survey:
-    """Alters nothing. Raises DeviceError for a device that must not be touched."""
-    target, driver = device.target, device.driver
-    identify(device, options, exactly=operation == "push")
-    remembered, working = record.read(device.transport), driver.health()
-    if remembered.held and operation == "push" and not provisioning:
-        raise DeviceError("its cables have not passed their check: run the provision playbook for it")
-    drained = _is_drained(device, working)
-    if operation in ("drain", "undrain"):
-        change = _drain_change(operation, drained, target, remembered) if working.sessions else Change("none")
-        return Survey(change, drained, remembered, working)
-
-    change = _plan(device, operation, remembered)
-    # A driver's own Change holds the whole merged config, with its secrets.
-    change = Change(
-        *(change.impact, change.way, change.lines, change.reasons, change.moves_class),
-        firmware=change.firmware,
-        todo=change.todo,
-    )
-    if change.impact == "none":
-        if operation == "push" and remembered.drained_for_push and drained and not target.drained:
-            change = Change("hitless", "undrain", ("end the drain of a push that did not finish",))
-        return Survey(change, drained, remembered, working)
-    wanted = remembered.before.ends if operation == "rollback" and remembered.before else ends.read(target.files)
-    return Survey(change, drained, remembered, working, ends.read(driver.running()), wanted)
-
-
-def _is_drained(device: Device, working: Health) -> bool:
-    """Only a switch that runs BGP can be."""
-    return bool(device.target.nos and working.sessions) and not device.driver.drain(True, dry_run=True)
-
-
-def _drain_change(operation: Operation, drained: bool, target: Target, remembered: Record) -> Change:
-    if operation == "undrain" and target.drained:
-        return Change("none", todo=("the intent drains it: remove that exception, build and push",))
-    if drained == (operation == "drain") and not remembered.drained_for_push:
-        return Change("none")
-    return Change("hitless", operation, (f"BGP graceful shutdown: {'on' if operation == 'drain' else 'off'}",))
-
-
-def _plan(device: Device, operation: Operation, remembered: Record) -> Change:
-    if operation == "push":
-        return device.driver.plan(device.target)
-    return device.driver.plan_rollback() if remembered.before else Change("none")
 
 
 def carry_out(
@@ -196,7 +110,7 @@ class _Push:
         self._agree(self.surveyed.change)
         if self.orders.drain_first and any(self.surveyed.health.sessions.values()):
             self._drain()
-        change = _plan(self.device, self.operation, self.record)
+        change = plan(self.device, self.operation, self.record)
         if change.impact == "none":
             return Outcome("unchanged", todo=change.todo)
         self._agree(change)
@@ -285,7 +199,7 @@ class _Push:
         try:
             record.write(self.device.transport, self.record)
             if not self.record.drained_for_push:  # the change itself may have started or ended a drain
-                self.drained = _is_drained(self.device, after)
+                self.drained = is_drained(self.device, after)
         except DeviceError as error:
             return Outcome("changed", f"confirmed, but rollback may not know of it: {error}", failed=True)
         target, notes = self.device.target, [change.way]

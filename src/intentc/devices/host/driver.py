@@ -1,0 +1,108 @@
+"""The steps of a push to a host, as the controller sees them."""
+
+import json
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import replace
+from shlex import quote
+from uuid import uuid4
+
+from intentc.analysis.diff import worst
+from intentc.devices.driver import Change, Health, Identity, Target
+from intentc.devices.exchange import ask
+from intentc.devices.host import guard, scripts, state
+from intentc.devices.host.plan import HostChange, facts, towards
+from intentc.devices.host.state import BACKUP, HOME, UNIT, Install, State
+from intentc.devices.transport import DeviceError, Transport
+
+_SLOW = 600  # seconds, for the NICs' tools
+
+
+class Host:
+    def __init__(self, transport: Transport, layout: Mapping[str, Install]) -> None:
+        """`layout` says where each of a build's host files goes."""
+        self._transport, self._layout = transport, layout
+        self._id, self._writes_firmware = "none", False  # of the push that this object applied
+
+    def identity(self) -> Identity:
+        match ask(self._transport, "uname -nrm").split():
+            case [name, release, machine]:
+                return Identity(name, "linux", release, machine)
+        raise DeviceError("the output of `uname -nrm` is not understood: look at it on the host")
+
+    def mismatches(self, identity: Identity, target: Target) -> list[str]:
+        """A host's platform is its NICs, which `plan` checks."""
+        return []
+
+    def running(self) -> dict[str, bytes]:
+        return self._state().files
+
+    def plan(self, target: Target) -> Change:
+        now = self._idle_state()
+        wanted = {name: content for name, content in target.files.items() if name in self._layout}
+        rules = (now.files | wanted).get("nic-names.rules")
+        guard.protect(now, facts(wanted), rules or b"", target.address)
+        change = towards(now, dict(wanted), self._layout)
+        if rules is None:
+            return replace(change, todo=(f"name its NICs with {self._layout['nic-names.sh'].destination}, run again",))
+        return self._with_firmware(change, wanted["nic-firmware.sh"])
+
+    def plan_rollback(self) -> Change:
+        now = self._idle_state()
+        if now.backup is None:
+            raise DeviceError(f"there is no backup in {BACKUP} to go back to")
+        return towards(now, {name: text for name, text in now.backup.items() if name in self._layout}, self._layout)
+
+    def _with_firmware(self, change: HostChange, script: bytes) -> HostChange:
+        result = self._transport.run(f"bash -c {quote(script.decode())} nic-firmware.sh --check", _SLOW)
+        if result.status not in (0, 1):
+            raise DeviceError(result.err.strip() or "nic-firmware.sh could not run")
+        if result.status:
+            change = replace(change, todo=("power-cycle it, for the NICs' firmware keys",))
+        keys = [line.removeprefix("would change: ") for line in result.out.splitlines() if line.startswith("would ")]
+        if not keys:
+            return change
+        lines = (*change.lines, *(f"firmware of {key}" for key in keys))
+        return replace(change, impact=worst([change.impact, "hitless"]), lines=lines, firmware=True)
+
+    def apply(self, change: Change, timer: int) -> None:
+        assert isinstance(change, HostChange)
+        before = {name: content and b64encode(content).decode() for name, content in change.before.items()}
+        undo = scripts.undo(change.before, change.live, self._layout)
+        self._id, self._writes_firmware = uuid4().hex, change.firmware
+        staged = f"{HOME}/staged-{self._id}"
+        self._transport.put(f"{staged}/undo.sh", undo.encode())
+        self._transport.put(f"{staged}/before.json", json.dumps(before, default=bytes.decode).encode())
+        self._transport.put(f"{staged}/apply.sh", scripts.apply(change.files, change.live, self._layout).encode())
+        self._locked(scripts.start(staged, self._id, timer), "apply the files", timer)
+
+    def confirm(self) -> None:
+        firmware = self._layout["nic-firmware.sh"].destination if self._writes_firmware else ""
+        self._locked(
+            scripts.confirm(self._id, firmware), "set the firmware and confirm" if firmware else "confirm", _SLOW
+        )
+
+    def abort(self) -> None:
+        self._locked(scripts.abort(self._id), "restore the old files", _SLOW)
+
+    def _locked(self, script: str, purpose: str, timeout: int) -> None:
+        ask(self._transport, f"mkdir -p {HOME} && {scripts.LOCKED} sh -ec {quote(script)}", timeout, purpose)
+
+    def health(self) -> Health:
+        """A port's session is its link, with the installed address, MTU and routes."""
+        now = self._state()
+        installed = facts({name: content for name, content in now.files.items() if name == "netplan.yaml"})
+        sessions = {port: now.in_effect(installed, port) for port in installed.nics}
+        return Health(sessions, {}, now.pfc, frozenset())
+
+    def drain(self, drained: bool, dry_run: bool = False) -> bool:
+        raise DeviceError("a host runs no BGP: drain its jobs in the scheduler")
+
+    def _state(self) -> State:
+        return state.read(self._transport, self._layout)
+
+    def _idle_state(self) -> State:
+        now = self._state()
+        if now.timer:
+            raise DeviceError(f"another push is not confirmed yet: wait for it, or for {UNIT}.timer to undo it")
+        return now

@@ -1,0 +1,83 @@
+"""From what a host has to the files to write, and to what must be put into effect at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from intentc import units
+from intentc.analysis.diff import Impact, compare_device
+from intentc.devices.driver import DISRUPTIVE, Change
+from intentc.devices.host.scripts import Live
+from intentc.devices.host.state import Files, Install, State
+from intentc.devices.transport import DeviceError
+from intentc.facts.host import Host
+from intentc.facts.source import Source
+from intentc.readers import discover
+
+
+@dataclass(frozen=True, slots=True)
+class HostChange(Change):
+    files: Files = field(default_factory=dict)  # those that differ
+    before: Files = field(default_factory=dict)
+    live: Live = field(default_factory=Live)
+
+
+def facts(files: Mapping[str, bytes]) -> Host:
+    network = discover.read(Source.of(f"hosts/host/{name}", content) for name, content in files.items())
+    return network.hosts.get("host") or Host("host", [])
+
+
+def towards(now: State, wanted: Files, layout: Mapping[str, Install]) -> HostChange:
+    # A reboot ends the timer of an unconfirmed push. What that push found is then still the state to go back to.
+    confirmed: Files = {**now.files, **(now.pending or {})}
+    files = {name: text for name, text in wanted.items() if text != confirmed.get(name) or text != now.files.get(name)}
+    old, new = _present(confirmed), _present(confirmed | wanted)
+    diff, was, planned = compare_device(old, new), facts(old), facts(new)
+    lines = [f"{'remove' if text is None else 'write'} {layout[name].destination}" for name, text in files.items()]
+    lines += dict.fromkeys(change.text for change in diff.changes if old)
+    missing = [port for port in planned.nics if port not in now.netdevs]
+    live, repairs, reasons = (Live(), [], []) if missing else _live(now, files, was, planned)
+    lines += repairs
+    # A host is never rebooted, so what `diff` calls a reload is a flap here.
+    impact: Impact = "flap" if reasons or diff.impact in DISRUPTIVE else "hitless" if lines else "none"
+    reasons += (change.why for change in diff.changes if change.impact in DISRUPTIVE and old)
+    return HostChange(
+        impact,
+        "files" if live == Live() else "files, applied live",
+        tuple(lines),
+        tuple(dict.fromkeys(reasons)),
+        diff.moves_class and "nic-qos.sh" in old and "nic-qos.sh" in new,
+        files,
+        {name: confirmed.get(name) for name in files},
+        live,
+        todo=(f"reboot it, since it has no {units.some(missing)}",) if missing else (),
+    )
+
+
+def _live(now: State, files: Files, was: Host, planned: Host) -> tuple[Live, list[str], list[str]]:
+    """With the lines for what has drifted from the installed files, and the reasons why it is disruptive."""
+    new_qos = "nic-qos.sh" in files
+    pfc = [port for port, nic in planned.nics.items() if nic.qos and now.pfc.get(port, nic.qos.pfc) != nic.qos.pfc]
+    drifted = [p for p in planned.nics if p in was.nics and now.netdevs[p].carrier and not now.in_effect(was, p)]
+    reconfigure = bool(drifted) or ("netplan.yaml" in files and _netplan(was) != _netplan(planned))
+    if reconfigure and not now.networkd:
+        raise DeviceError("systemd-networkd does not run, and the compute ports need it: enable and start it")
+    repairs = {
+        f"restore PFC on {units.some(pfc)}": pfc and not new_qos,
+        f"restore the address, MTU and routes of {units.some(drifted)}": drifted,
+    }
+    reasons = {
+        "the ports are reconfigured": reconfigure,
+        "a new PFC mask bounces the link": pfc,
+        "dcb cannot read the PFC mask, and a new one bounces the link": new_qos and planned.nics.keys() - now.pfc,
+    }
+    ports = tuple(dict.fromkeys([*planned.nics, *was.nics])) if reconfigure else ()
+    live = Live(ports, bool(drifted), bool(pfc) or new_qos, "sysctl.conf" in files)
+    return live, list(filter(repairs.get, repairs)), list(filter(reasons.get, reasons))
+
+
+def _present(files: Files) -> dict[str, bytes]:
+    return {name: content for name, content in files.items() if content is not None}
+
+
+def _netplan(host: Host) -> object:
+    return {name: (nic.addresses, nic.mtu) for name, nic in host.nics.items()}, host.routes, host.rules

@@ -1,0 +1,21 @@
+"""A push to one device. Every adapter goes through `survey` (look.py) and then `carry_out` (change.py).
+
+health.py is the test that decides between confirming and undoing, by what ends.py reads from the two configs. record.py
+is what the device remembers afterwards.
+"""
+
+from intentc.devices.push.change import Orders, Outcome, carry_out, consents, refusal
+from intentc.devices.push.look import Device, Operation, Survey, identify, survey
+
+__all__ = [
+    "Device",
+    "Operation",
+    "Orders",
+    "Outcome",
+    "Survey",
+    "carry_out",
+    "consents",
+    "identify",
+    "refusal",
+    "survey",
+]

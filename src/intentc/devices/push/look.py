@@ -1,0 +1,94 @@
+"""The first step: who a device is, and what an operation would do to it. It alters nothing."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from intentc.devices.driver import NOTHING_WORKS, Change, Driver, Health, Target, same_name
+from intentc.devices.options import Options
+from intentc.devices.push import ends, record
+from intentc.devices.push.ends import Ends
+from intentc.devices.push.record import Record
+from intentc.devices.transport import DeviceError, Transport
+
+Operation = Literal["push", "rollback", "drain", "undrain"]
+
+
+@dataclass(frozen=True, slots=True)
+class Device:
+    target: Target
+    driver: Driver
+    transport: Transport
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What an operation would do to a device."""
+
+    change: Change
+    drained: bool = False
+    record: Record = field(default_factory=Record)
+    health: Health = NOTHING_WORKS
+    now: Ends = field(default_factory=dict)  # this and the next only where the config changes
+    next: Ends = field(default_factory=dict)
+
+
+def identify(device: Device, options: Options, exactly: bool = True) -> None:
+    """Refuse another device than the target. Work that loads nothing from the build need not ask `exactly`."""
+    target, identity = device.target, device.driver.identity()
+    wrong = device.driver.mismatches(identity, target) if exactly else []
+    if not same_name(identity.name, target.name):
+        if not same_name(identity.name, options.current_name or ""):
+            remedy = f"check its address, or set intentc_current_name={identity.name} if this is the right device"
+            if same_name(identity.name, target.nos or ""):  # the factory's name is that of the system
+                remedy = f"if it is new, run the provision playbook, which checks its cables; otherwise {remedy}"
+            wrong.insert(0, f"it calls itself {identity.name}: {remedy}")
+        elif target.serial and identity.serial and target.serial.lower() != identity.serial.lower():
+            wrong.insert(0, f"its serial is {identity.serial}, and the inventory says {target.serial}")
+    if wrong:
+        raise DeviceError("; ".join(wrong))
+
+
+def survey(device: Device, operation: Operation, options: Options, provisioning: bool = False) -> Survey:
+    """Alters nothing. Raises DeviceError for a device that must not be touched."""
+    target, driver = device.target, device.driver
+    identify(device, options, exactly=operation == "push")
+    remembered, working = record.read(device.transport), driver.health()
+    if remembered.held and operation == "push" and not provisioning:
+        raise DeviceError("its cables have not passed their check: run the provision playbook for it")
+    drained = is_drained(device, working)
+    if operation in ("drain", "undrain"):
+        change = _drain_change(operation, drained, target, remembered) if working.sessions else Change("none")
+        return Survey(change, drained, remembered, working)
+
+    change = plan(device, operation, remembered)
+    # A driver's own Change holds the whole merged config, with its secrets.
+    change = Change(
+        *(change.impact, change.way, change.lines, change.reasons, change.moves_class),
+        firmware=change.firmware,
+        todo=change.todo,
+    )
+    if change.impact == "none":
+        if operation == "push" and remembered.drained_for_push and drained and not target.drained:
+            change = Change("hitless", "undrain", ("end the drain of a push that did not finish",))
+        return Survey(change, drained, remembered, working)
+    wanted = remembered.before.ends if operation == "rollback" and remembered.before else ends.read(target.files)
+    return Survey(change, drained, remembered, working, ends.read(driver.running()), wanted)
+
+
+def is_drained(device: Device, working: Health) -> bool:
+    """Only a switch that runs BGP can be."""
+    return bool(device.target.nos and working.sessions) and not device.driver.drain(True, dry_run=True)
+
+
+def _drain_change(operation: Operation, drained: bool, target: Target, remembered: Record) -> Change:
+    if operation == "undrain" and target.drained:
+        return Change("none", todo=("the intent drains it: remove that exception, build and push",))
+    if drained == (operation == "drain") and not remembered.drained_for_push:
+        return Change("none")
+    return Change("hitless", operation, (f"BGP graceful shutdown: {'on' if operation == 'drain' else 'off'}",))
+
+
+def plan(device: Device, operation: Operation, remembered: Record) -> Change:
+    if operation == "push":
+        return device.driver.plan(device.target)
+    return device.driver.plan_rollback() if remembered.before else Change("none")
