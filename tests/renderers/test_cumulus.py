@@ -11,7 +11,6 @@ from intentc.catalog.platforms import platforms
 from intentc.fabric.model import PeerGroup, TrafficClass
 from intentc.ipv4 import dotted
 from intentc.renderers import cumulus
-from intentc.renderers.ports import switch_port_name
 
 STORAGE = {"dscp": 18, "priority": 2}
 ADAPTIVE = {"routing": {"adaptive": True, "bfd": True}}
@@ -55,7 +54,7 @@ def one_of_each_role(fabric):
 
 
 def interface(tree, switch, port):
-    return tree["interface"][switch_port_name(switch, port.index)]
+    return tree["interface"][switch.port_name(port.index)]
 
 
 def bgp(tree):
@@ -228,7 +227,7 @@ def test_adaptive_routing_is_on_all_ports_between_switches_and_no_others(role):
     switch, tree = written(plan("b300-dual-plane", grow_to=1024, **ADAPTIVE), role)
     assert tree["router"]["adaptive-routing"] == {"state": "enabled"}
     assert {name for name, port in tree["interface"].items() if "router" in port} == {
-        switch_port_name(switch, port.index) for port in switch.ports if port.facing != "host"
+        switch.port_name(port.index) for port in switch.ports if port.facing != "host"
     }
 
 
@@ -259,7 +258,7 @@ def test_both_ends_of_a_link_agree():
     fabric = plan()
     trees = {switch.name: read(text(fabric, switch)) for switch in fabric.switches}
     for switch, port in fabric.links():
-        name = switch_port_name(switch, port.index)
+        name = switch.port_name(port.index)
         near = trees[switch.name]["interface"][name]
         peer, peer_port = near["description"].split(" ")
         assert peer == port.peer.name

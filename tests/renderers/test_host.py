@@ -12,7 +12,6 @@ import yaml
 from intentc.catalog.hosts import host_profiles
 from intentc.ipv4 import dotted
 from intentc.renderers.host import FILES, render
-from intentc.renderers.ports import netdev_name, rdma_name
 
 DUAL = "b300-dual-plane"
 
@@ -58,7 +57,7 @@ def test_nccl_conf_and_nccl_sh_give_the_same_values():
 def test_every_file_names_the_same_ports(design):
     fabric = support.fabric(design)
     found, ports = files(fabric), fabric.hosts[0].ports
-    netdevs, rdma = {netdev_name(port) for port in ports}, [rdma_name(port) for port in ports]
+    netdevs, rdma = {port.name for port in ports}, [port.rdma_name for port in ports]
     names = found.get("nic-names.rules") or found["nic-names.sh"]
     for text in (found["netplan.yaml"], found["nic-qos.sh"], found["sysctl.conf"], names):
         assert set(re.findall(r"eth_r\w+", text)) == netdevs
@@ -77,7 +76,7 @@ def test_netplan_accepts_the_file_and_it_means_what_was_planned(design, tmp_path
     networks = generate(fabric, tmp_path)
     assert len(networks) == len(fabric.hosts[-1].ports)
     for port in fabric.hosts[-1].ports:
-        network = networks[netdev_name(port)]
+        network = networks[port.name]
         assert f"Address={dotted(port.address)}/31\n" in network
         assert set(re.findall("Gateway=(.*)", network)) == {dotted(port.address | 1)}
         assert set(re.findall("Destination=(.*)", network)) == {str(prefix) for prefix in port.reach}
@@ -103,8 +102,8 @@ def test_the_kernel_routes_each_nic_through_its_own_gateway(design):
     for port in fabric.hosts[0].ports:
         for other in fabric.hosts[-1].ports:
             lookup = f"route get {dotted(other.address)} from {dotted(port.address)}"
-            commands += [f"{lookup} oif {netdev_name(port)}", lookup]  # as RDMA asks, then as a bound socket does
-            expected += [(dotted(port.address + 1), netdev_name(port))] * 2
+            commands += [f"{lookup} oif {port.name}", lookup]  # as RDMA asks, then as a bound socket does
+            expected += [(dotted(port.address + 1), port.name)] * 2
     ip = support.program("ip")
     result = support.run(support.program("unshare"), "-rn", ip, "-batch", "-", input="\n".join(commands) + "\n")
     assert result.stderr == ""
@@ -119,7 +118,7 @@ def test_no_route_leads_where_the_fabric_does_not(keys, apart):
     fabric = support.fabric(**keys)
     entries = ethernets(fabric)
     for port in fabric.hosts[0].ports:
-        routed = [ip_network(route["to"]) for route in entries[netdev_name(port)]["routes"]]
+        routed = [ip_network(route["to"]) for route in entries[port.name]["routes"]]
         for other in fabric.hosts[-1].ports:
             reached = any(ip_address(other.address) in prefix for prefix in routed)
             assert reached == (getattr(port, apart) == getattr(other, apart))

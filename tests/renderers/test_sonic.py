@@ -120,7 +120,7 @@ def test_roce_is_lossless_on_every_planned_port(case):
         assert db["PFC_WD"]["GLOBAL"] == {"POLL_INTERVAL": "100"}
         assert set(db["PORT_QOS_MAP"]["global"]) == {"dscp_to_tc_map"}
         for port in switch.ports:
-            name = sonic.port_name(switch, port.index)
+            name = switch.port_name(port.index)
             bound = db["PORT_QOS_MAP"][name]
             assert follow(db, name, qos.roce.dscp)[:2] == (priority, priority)
             assert bound["pfc_enable"] == bound["pfcwd_sw_enable"] == priority
@@ -179,7 +179,7 @@ def test_cables_round_up_to_buffermgrds_own_profiles():
     fabric = planned("spectrum-800")
     leaf = fabric.switches[0]
     db = sonic.config(fabric, leaf)
-    cables = {port.facing: db["CABLE_LENGTH"]["INTENTC"][sonic.port_name(leaf, port.index)] for port in leaf.ports}
+    cables = {port.facing: db["CABLE_LENGTH"]["INTENTC"][leaf.port_name(port.index)] for port in leaf.ports}
     assert cables == {"host": "5m", "up": "300m"}
     assert db["BUFFER_PROFILE"]["pg_lossless_800000_300m_profile"] == {
         "pool": "ingress_lossless_pool",
@@ -197,7 +197,7 @@ def test_broadcom_lanes_and_aliases_come_from_the_table():
     leaf = fabric.switches[0]
     db = sonic.config(fabric, leaf)
     assert [db["PORT"][f"Ethernet{n}"]["lanes"] for n in (0, 4, 8)] == ["17,18,19,20", "21,22,23,24", "1,2,3,4"]
-    assert (sonic.port_name(leaf, 3), sonic.lldp_port_name(leaf, 3)) == ("Ethernet12", "etp2b")
+    assert (leaf.port_name(3), leaf.platform.lldp_port_ids("sonic")[3]) == ("Ethernet12", "etp2b")
     assert list(db["BREAKOUT_CFG"]) == [f"Ethernet{n}" for n in range(0, 512, 8)]
     assert db["BUFFER_PROFILE"]["pg_lossless_400000_40m_profile"]["xon_offset"] == "3556"
 
@@ -206,7 +206,7 @@ def test_broadcom_lanes_and_aliases_come_from_the_table():
 def test_only_cabled_ports_are_up_and_routed(case):
     fabric = planned(case)
     for switch, db in configs(case):
-        ports = {sonic.port_name(switch, port.index): port for port in switch.ports}
+        ports = {switch.port_name(port.index): port for port in switch.ports}
         cabled = {name: port for name, port in ports.items() if port.peer}
         assert len(db["PORT"]) == switch.platform.ports + len(switch.platform.hwsku.service_ports)
         assert {name for name, row in db["PORT"].items() if row["admin_status"] == "up"} == set(cabled)

@@ -7,7 +7,6 @@ from support import run
 
 from intentc import api
 from intentc.ipv4 import dotted
-from intentc.renderers.ports import rdma_name
 
 SSH = Path(__file__).with_name("traffic.sh")
 
@@ -23,13 +22,13 @@ class Traffic:
         self.set("settings", f"priority={fabric.qos.roce.priority} pfc={fabric.qos.pfc:d}")
         for number, host in enumerate(fabric.hosts[:count]):
             for port in host.ports:
-                device, index = f"{host.name}/sys/class/infiniband/{rdma_name(port)}/ports/1", 3 + 2 * number
+                device, index = f"{host.name}/sys/class/infiniband/{port.rdma_name}/ports/1", 3 + 2 * number
                 mapped = f"{'0000:' * 5}ffff:{port.address >> 16:04x}:{port.address & 0xFFFF:04x}"
                 gids = {1: (f"fe80{':0000' * 6}:0001", "RoCE v2"), index - 1: (mapped, "IB/RoCE v1")}
                 for at, (gid, kind) in (gids | {index: (mapped, "RoCE v2")}).items():
                     self.set(f"{device}/gids/{at}", gid)
                     self.set(f"{device}/gid_attrs/types/{at}", kind)
-                self.set(f"addresses/{dotted(port.address)}", f"{host.name} {rdma_name(port)}")
+                self.set(f"addresses/{dotted(port.address)}", f"{host.name} {port.rdma_name}")
                 self.set(f"{host.name}/{port.name}", "tx 0 5000000000000\nrx 0 5000000000000")  # from before the test
 
     def set(self, path, line):

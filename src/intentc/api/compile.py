@@ -80,7 +80,7 @@ def summary(fabric: Deployment) -> dict[str, Any]:
         "gpus": fabric.gpus,
         "hosts": len(fabric.hosts),
         "switches": {tier: switches[tier] for tier in TIERS},
-        "links": sum(1 for _ in fabric.links()),
+        "links": sum(len(switch.downlinks) for switch in fabric.switches),
         "oversubscription": round(float(fabric.sizing.oversubscription), 4),
         "power_kw": float(sum(power.values())),
         "compute_kw": float(power["host"]),

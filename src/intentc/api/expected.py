@@ -6,15 +6,26 @@ from intentc.fabric.deployment import Deployment
 from intentc.facts.expected import Expected, ExpectedSwitch, SiteFault, TrafficClass
 from intentc.facts.network import Link
 from intentc.facts.source import Spot
-from intentc.renderers.ports import netdev_name
 
 
 def link_rows(fabric: Deployment) -> Iterator[tuple[object, ...]]:
     """The fields of each Link."""
-    for switch, port in fabric.links():
-        assert port.peer
-        lower, upper = port.peer.port_name(port.peer_port), switch.port_name(port.index)
-        yield port.peer.name, lower, switch.name, upper, None, fabric.speed, port.cable, None, None
+    return (
+        (
+            peer.name,
+            peer.port_name(port.peer_port),
+            switch.name,
+            switch.port_names[port.index],
+            None,
+            fabric.speed,
+            port.cable,
+            None,
+            None,
+        )
+        for switch in fabric.switches
+        for port in switch.downlinks
+        if (peer := port.peer)
+    )
 
 
 def expected(fabric: Deployment) -> Expected:
@@ -47,5 +58,5 @@ def expected(fabric: Deployment) -> Expected:
             for h in fabric.hazards
         ),
         links=lambda: map(Link._make, link_rows(fabric)),
-        dcqcn={(h.name, netdev_name(port)): port.dcqcn for h in fabric.hosts for port in h.ports if port.dcqcn},
+        dcqcn={(h.name, port.name): port.dcqcn for h in fabric.hosts for port in h.ports if port.dcqcn},
     )

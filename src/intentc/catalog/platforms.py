@@ -1,5 +1,6 @@
 """Switch models, each in the port modes that it supports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -36,6 +37,10 @@ class Platform:
     def port_names(self, nos: str) -> tuple[str, ...]:
         """What that system calls the data ports."""
         return _port_names(self, nos)
+
+    def lldp_port_ids(self, nos: str) -> Sequence[str]:
+        """What a neighbour sees of them: SONiC sends the alias."""
+        return [port.alias for port in self.hwsku.ports] if nos == "sonic" else self.port_names(nos)
 
     def runs(self, nos: str) -> bool:
         return bool(self.cumulus if nos == "cumulus" else self.sonic)

@@ -8,7 +8,7 @@ from decimal import Decimal
 from intentc.catalog.optics import Optics
 from intentc.errors import suggest
 from intentc.fabric.deployment import Deployment
-from intentc.fabric.links import Socket, links, sockets
+from intentc.fabric.links import Bundle, Socket, bundles, lower_socket, own_socket
 from intentc.fabric.model import TIERS, Host
 from intentc.fabric.racks import racks
 from intentc.units import some
@@ -83,17 +83,19 @@ def _devices(fabric: Deployment) -> Iterator[Line]:
 
 
 def _optics(fabric: Deployment) -> Iterator[Line]:
-    plugged: dict[tuple[str, int, Optics], list[tuple[Socket, Socket]]] = defaultdict(list)
-    for _, upper, port, parts in links(fabric, fabric.optics):
-        plugged[upper.role, port.cable, parts].append(sockets(upper, port, fabric.planes))
+    alike: dict[tuple[str, int, Optics], list[Bundle]] = defaultdict(list)
+    for bundle in bundles(fabric, fabric.optics):
+        alike[bundle.upper.role, bundle.metres, bundle.optics].append(bundle)
     modules: Counter[tuple[str, int, int, str]] = Counter()
     trunks: Counter[tuple[str, int, int, str]] = Counter()
     filled: set[Socket] = set()  # links that share a cage share its module
-    for (tier, metres, parts), same in plugged.items():
-        trunks[tier, parts.reach.metres, metres, parts.trunk] += parts.trunks * len(same)
-        for end, module in enumerate((parts.a, parts.b)):
+    for (tier, metres, parts), same in alike.items():
+        lower = [lower_socket(port, fabric.planes) for bundle in same for port in bundle.ports]
+        upper = [own_socket(switch, port) for switch, ports, _, _ in same for port in ports]
+        trunks[tier, parts.reach.metres, metres, parts.trunk] += parts.trunks * len(upper)
+        for end, (module, sockets) in enumerate(((parts.a, lower), (parts.b, upper))):
             before = len(filled)
-            filled.update(pair[end] for pair in same)
+            filled.update(sockets)
             modules[tier, end, parts.reach.metres, module.part] += len(filled) - before
     for role in TIERS:
         ends = _ROLES[_BELOW[role]], _ROLES[role]

@@ -69,7 +69,8 @@ class Cabling:
         return _run(0, below * sizing.to_top.links, "down", to_top)
 
     def _hosts(self) -> Iterator[Host]:
-        shape, starts, reach = self.shape, self.sizing.group_starts, cache(self.addressing.reach)
+        shape, starts = self.shape, self.sizing.group_starts
+        names, reach = cache(naming.nic_port_names), cache(self.addressing.reach)
         # Rails repeat in every host, unless the tray or the GPU of a rack is the rail.
         span = shape.nics if shape.nics % shape.rails == 0 else shape.nics * shape.hosts_per_domain
         share = span // shape.rails
@@ -90,8 +91,11 @@ class Cabling:
                         assert leaf.aggregate
                         address, port = leaf.aggregate.address + 2 * slot, leaf.ports[slot]
                         port.peer, port.peer_port, port.address = host, len(host.ports), address + 1
+                        name, rdma = names(nic, plane)
                         host.ports.append(
-                            HostPort(nic, plane, rail, address, reach(plane, rail), port.cable, (), leaf, slot)
+                            HostPort(
+                                name, rdma, nic, plane, rail, address, reach(plane, rail), port.cable, (), leaf, slot
+                            )
                         )
                 yield host
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from intentc.catalog.optics import reach_for
 from intentc.fabric import roster
-from intentc.fabric.links import Pins, links
+from intentc.fabric.links import Pins, bundles
 from intentc.fabric.model import Fabric, Host, Switch
 from intentc.intent.model import Intent
 from intentc.intent.problems import Problems
@@ -71,13 +71,11 @@ def _feeds(switch: Switch) -> dict[str, str]:
 
 
 def _beyond_reach(fabric: Fabric, pins: Pins) -> Iterator[Hazard]:
-    lengths = {(upper.role, port.cable) for upper, port in fabric.links()}
-    if all(metres <= (pins.get(role) or reach_for(fabric.speed, metres)).metres for role, metres in lengths):
-        return
     seen = set()
-    for lower, upper, port, optics in links(fabric, pins):
-        reach, segment = optics.reach, "host" if upper.role == "leaf" else upper.role
-        if port.cable <= reach.metres or (lower, port.cable) in seen:
+    too_long = (bundle for bundle in bundles(fabric, pins) if bundle.metres > bundle.optics.reach.metres)
+    for upper, port, reach in ((each.upper, port, each.optics.reach) for each in too_long for port in each.ports):
+        lower, segment = port.peer, "host" if upper.role == "leaf" else upper.role
+        if not lower or (lower, port.cable) in seen:
             continue
         seen.add((lower, port.cable))
         cause = f"{port.cable} m, but {reach.name} optics reach {reach.metres} m"

@@ -3,51 +3,56 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from intentc.catalog.hosts import NicModel
 from intentc.catalog.optics import Cage, Optics, Reach, nic_cage, optics, reach_for, switch_cage
 from intentc.catalog.platforms import Platform
-from intentc.fabric.model import Fabric, Host, Port, Switch
+from intentc.fabric.model import TIERS, Fabric, Host, Port, Switch, Tier
 
 Pins = Mapping[str, Reach]  # by the role of a link's upper end
 Socket = tuple[Host | Switch, int]  # a device, and the number of one of its cages
 
 
-class Link(NamedTuple):
-    lower: Host | Switch  # the end nearer the hosts
+class Bundle(NamedTuple):
+    """Neighbouring links of one switch that have the same length and parts."""
+
     upper: Switch
-    port: Port  # of the upper end
+    ports: list[Port]  # of the upper end; their peers are nearer the hosts
+    metres: int
     optics: Optics
 
 
-def links(fabric: Fabric, pins: Pins) -> Iterator[Link]:
-    @cache
-    def parts(lower: NicModel | Platform, upper: Platform, reach: Reach) -> Optics:
-        return optics(fabric.speed, _cage(lower, fabric.planes), switch_cage(upper), reach.metres)
-
+def bundles(fabric: Fabric, pins: Pins) -> Iterator[Bundle]:
     raised = _raised(fabric, pins)
-    last: tuple[object, ...] = ()
-    for upper, port in fabric.links():
-        lower = port.peer
-        assert lower
-        kind = lower.profile.nic if isinstance(lower, Host) else lower.platform
-        if (now := (upper, port.cable, kind, raised.get(port))) != last:  # a switch's links are mostly alike
-            last, reach = now, raised.get(port) or pins.get(upper.role) or reach_for(fabric.speed, port.cable)
-            own = parts(kind, upper.platform, reach)
-        yield Link(lower, upper, port, own)
+    for upper in fabric.switches:
+        likeness = attrgetter("cable", "peer.profile.nic" if upper.role == "leaf" else "peer.platform")
+        for (metres, lower), alike in groupby(upper.downlinks, likeness):
+            for longer, ports in groupby(alike, raised.get):
+                reach = longer or needed_reach(fabric, pins, upper.role, metres)
+                parts = optics(fabric.speed, _cage(lower, fabric.planes), switch_cage(upper.platform), reach.metres)
+                yield Bundle(upper, list(ports), metres, parts)
 
 
-def sockets(upper: Switch, port: Port, planes: int) -> tuple[Socket, Socket]:
-    """The cages that a link is plugged into: the lower, then the upper."""
+def needed_reach(fabric: Fabric, pins: Pins, role: str, metres: int) -> Reach:
+    """Of one link by itself, under a switch of this role."""
+    return pins.get(role) or reach_for(fabric.speed, metres)
+
+
+def lower_socket(port: Port, planes: int) -> Socket:
+    """The cage at the other end of a downlink."""
     lower = port.peer
     assert lower
-    if isinstance(lower, Host):
-        nic = lower.ports[port.peer_port]
-        number = nic.nic * planes + nic.plane // _cage(lower.profile.nic, planes).ports
-    else:
-        number = port.peer_port // lower.platform.split
-    return (lower, number), (upper, port.index // upper.platform.split)
+    if isinstance(lower, Switch):
+        return lower, port.peer_port // lower.platform.split
+    end = lower.ports[port.peer_port]
+    return lower, end.nic * planes + end.plane // _cage(lower.profile.nic, planes).ports
+
+
+def own_socket(switch: Switch, port: Port) -> Socket:
+    return switch, port.index // switch.platform.split
 
 
 @cache
@@ -61,21 +66,21 @@ def _raised(fabric: Fabric, pins: Pins) -> dict[Port, Reach]:
     A cage holds one module, so a long link raises the links beside it, and they the links beside their other ends.
     A port that is kept for a long cable does the same, so that its arrival changes no module.
     """
-    kinds = {(_segment(fabric, switch, port), port.cable) for switch in fabric.switches for port in switch.ports}
-    own = {(role, metres): pins.get(role) or reach_for(fabric.speed, metres) for role, metres in kinds}
+    lengths = {port.cable for switch in fabric.switches for port in switch.ports}
+    own = {(role, metres): needed_reach(fabric, pins, role, metres) for role in TIERS for metres in lengths}
     if len(set(own.values())) < 2:
         return {}
     sharing = defaultdict(list)
-    for link in fabric.links():
-        for socket in sockets(*link, fabric.planes):
-            sharing[socket].append(link)
+    for upper, port in fabric.links():
+        for socket in (lower_socket(port, fabric.planes), own_socket(upper, port)):
+            sharing[socket].append((upper, port))
     needing: dict[Reach, list[Socket]] = defaultdict(list)
     for switch in fabric.switches:
         for port in switch.ports:
             reach = own[_segment(fabric, switch, port), port.cable]
-            needing[reach].append((switch, port.index // switch.platform.split))
+            needing[reach].append(own_socket(switch, port))
             if port.peer and port.facing == "host":
-                needing[reach].append(sockets(switch, port, fabric.planes)[0])
+                needing[reach].append(lower_socket(port, fabric.planes))
     raised: dict[Port, Reach] = {}
     for reach in sorted(needing, key=lambda reach: -reach.metres)[:-1]:
         waiting = needing[reach]
@@ -83,12 +88,12 @@ def _raised(fabric: Fabric, pins: Pins) -> dict[Port, Reach]:
             for upper, port in sharing.pop(waiting.pop(), ()):
                 if port not in raised and own[upper.role, port.cable].metres < reach.metres:
                     raised[port] = reach
-                    waiting += sockets(upper, port, fabric.planes)
+                    waiting += lower_socket(port, fabric.planes), own_socket(upper, port)
     return raised
 
 
-def _segment(fabric: Fabric, switch: Switch, port: Port) -> str:
+def _segment(fabric: Fabric, switch: Switch, port: Port) -> Tier:
     """The role at the upper end of the port's cable."""
     if port.facing != "up":
         return switch.role
-    return "spine" if switch.role == "leaf" else str(fabric.sizing.above)
+    return "spine" if switch.role == "leaf" else fabric.sizing.above or "core"

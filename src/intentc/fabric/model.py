@@ -9,7 +9,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from intentc.catalog.designs import Design
@@ -146,27 +145,29 @@ class Switch:
     asset: Asset = Asset()
     drained: bool = False  # BGP graceful shutdown
     raw: tuple[RawConfig, ...] = ()
+    port_names: tuple[str, ...] = field(init=False, repr=False)  # of all the platform's data ports
+
+    def __post_init__(self) -> None:
+        self.port_names = self.platform.port_names(self.system.nos)
 
     def port(self, index: int) -> Port:
         return self.ports[bisect_left(self.ports, index, key=lambda port: port.index)]
 
-    _port_names: tuple[str, ...] = field(default=(), init=False, repr=False)
-
     def port_name(self, index: int) -> str:
-        if not self._port_names:
-            self._port_names = self.platform.port_names(self.system.nos)
-        return self._port_names[index]
+        return self.port_names[index]
 
-
-@cache
-def _netdev(nic: int, plane: int) -> str:
-    return f"eth_r{nic}_p{plane}"
+    @property
+    def downlinks(self) -> list[Port]:
+        """The links of which this is the upper end."""
+        return [port for port in self.ports if port.peer and port.facing != "up"]
 
 
 @dataclass(slots=True, eq=False)
 class HostPort:
     """One port of one NIC. Port p of a NIC is on plane p."""
 
+    name: str  # of its netdev
+    rdma_name: str
     nic: int  # the index of the NIC and of its GPU; names, metrics and tables follow it, since NICs may share a rail
     plane: int
     rail: int
@@ -176,10 +177,6 @@ class HostPort:
     dcqcn: tuple[tuple[str, int], ...]  # sysfs name and value; the rest keep the firmware's values
     leaf: Switch
     leaf_port: int
-
-    @property
-    def name(self) -> str:
-        return _netdev(self.nic, self.plane)
 
 
 @dataclass(slots=True, eq=False)
@@ -248,6 +245,5 @@ class Fabric:
     def links(self) -> Iterator[tuple[Switch, Port]]:
         """Every link once, as its upper end. The port's `peer` is the end nearer the hosts."""
         for switch in self.switches:
-            for port in switch.ports:
-                if port.peer and port.facing != "up":
-                    yield switch, port
+            for port in switch.downlinks:
+                yield switch, port

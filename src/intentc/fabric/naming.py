@@ -48,6 +48,11 @@ def host_position(fabric: str, domain: int, tray: int, hosts_per_domain: int) ->
     return f"{fabric}-rack{domain:03}-tray{tray:02}" if hosts_per_domain > 1 else f"{fabric}-host{domain:04}"
 
 
+def nic_port_names(nic: int, plane: int) -> tuple[str, str]:
+    """The netdev and the RDMA device."""
+    return f"eth_r{nic}_p{plane}", f"roce_r{nic}_p{plane}"
+
+
 def positions(fabric: str, sizing: Sizing) -> Iterator[tuple[str, str, Fields]]:
     """Every position up to `grow_to`, with its role and the fields that a pattern may use."""
     shape = sizing.shape

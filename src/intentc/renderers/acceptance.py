@@ -2,23 +2,18 @@
 
 from intentc.fabric.model import Fabric
 from intentc.renderers.jinja import template
-from intentc.renderers.ports import netdev_name, rdma_name
 
 
 def render(fabric: Fabric) -> bytes:
     gpus = fabric.hosts[0].profile.gpus
     whole = max(fabric.hosts, key=lambda host: len(host.ports))
-    lamed = [
-        host.name
-        for host in fabric.hosts
-        if len(host.ports) < gpus * fabric.planes or not all(p.leaf.port(p.leaf_port).peer is host for p in host.ports)
-    ]
+    lamed = [host.name for host in fabric.hosts if len(host.ports) < gpus * fabric.planes]
     text = template("acceptance/acceptance.sh").render(
         fabric=fabric,
         qos=fabric.qos,
         gpus=gpus,
-        netdevs=[netdev_name(port) for port in whole.ports],
-        rdmas=[rdma_name(port) for port in whole.ports],
+        netdevs=[port.name for port in whole.ports],
+        rdmas=[port.rdma_name for port in whole.ports],
         nics=[port.nic for port in whole.ports],
         lamed=lamed,
         management=whole.profile.management_interface,

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from intentc.catalog.hosts import HostProfile, NicModel, dcqcn_parameters
-from intentc.fabric.model import Fabric, Host, HostPort
+from intentc.fabric.model import Fabric, Host
 from intentc.fabric.nccl import Device, Network, settings
 from intentc.ipv4 import Prefix, dotted
+from intentc.renderers.form import Form, blanks
 from intentc.renderers.jinja import template
-from intentc.renderers.ports import netdev_name, rdma_name
 
 
 class HostFile(NamedTuple):
@@ -39,13 +40,6 @@ FIRST_TABLE = 1000
 ETHERNET = 2  # LINK_TYPE_Pn
 UNUSED_LANE = "0xff"  # MODULE_SPLIT_M0[n]
 
-_NETPLAN_HEAD = """\
-# Written by intentc. RDMA looks for its route through the NIC that sends, so each NIC has routes of its own.
-# The source rules and tables keep a socket that is bound to a NIC's address on that NIC.
-network:
-  version: 2
-  ethernets:
-"""
 _Key = TypeVar("_Key", bound=Hashable)
 
 
@@ -60,32 +54,32 @@ class _Port(NamedTuple):
     dcqcn: tuple[tuple[str, int], ...]
 
 
+_PORT = attrgetter("name", "rdma_name", "nic", "plane", "cable", "dcqcn")
+_ROUTES = attrgetter("name", "nic", "plane", "reach")
+
+
 def render(fabric: Fabric, host: Host) -> dict[str, bytes]:
     """File name to content. `FILES` says where each goes."""
     assert host.ports, "an empty NCCL_IB_HCA would select every device"
-    ports = tuple((netdev_name(p), rdma_name(p), p.nic, p.plane, p.cable, p.dcqcn) for p in host.ports)
-    netplan = _NETPLAN_HEAD + "".join(_netplan_port(fabric, port) for port in host.ports)
-    own = {"netplan.yaml": netplan.encode(), "lldpd.conf": template("host/lldpd.conf").render(name=host.name).encode()}
-    return _shared_files(Network.of(fabric), host.profile, ports) | own
+    netplan = _netplan_form(fabric.host_mtu, fabric.planes, tuple(map(_ROUTES, host.ports)))
+    addresses = [dotted(port.address + end) for port in host.ports for end in (0, 1)]
+    own = {"netplan.yaml": netplan.fill(addresses).encode(), "lldpd.conf": _lldpd_form().fill([host.name]).encode()}
+    return _shared_files(Network.of(fabric), host.profile, tuple(map(_PORT, host.ports))) | own
 
 
-def _netplan_port(fabric: Fabric, port: HostPort) -> str:
-    table = FIRST_TABLE + port.nic * fabric.planes + port.plane
-    form = _netplan_form(netdev_name(port), fabric.host_mtu, port.reach, table)
-    return form.replace("ADDRESS", dotted(port.address)).replace("GATEWAY", dotted(port.address + 1))
+@lru_cache(maxsize=256)
+def _netplan_form(mtu: int, planes: int, routes: tuple[tuple[str, int, int, tuple[Prefix, ...]], ...]) -> Form:
+    """Its blanks are each port's address and gateway."""
+    ends = iter(blanks(2 * len(routes)))
+    ports = [
+        (name, next(ends), next(ends), reach, FIRST_TABLE + nic * planes + plane) for name, nic, plane, reach in routes
+    ]
+    return Form(template("host/netplan.yaml").render(mtu=mtu, ports=ports))
 
 
-@lru_cache(maxsize=1024)
-def _netplan_form(netdev: str, mtu: int, reach: tuple[Prefix, ...], table: int) -> str:
-    """A port's entry with blanks for its addresses, since filling those is much cheaper than a run of Jinja."""
-    return template("host/netplan-port.yaml").render(
-        netdev=netdev,
-        mtu=mtu,
-        reach=list(dict.fromkeys(reach)),
-        table=table,
-        address="ADDRESS",
-        gateway="GATEWAY",
-    )
+@cache
+def _lldpd_form() -> Form:
+    return Form(template("host/lldpd.conf").render(name=blanks(1)[0]))
 
 
 @lru_cache(maxsize=256)

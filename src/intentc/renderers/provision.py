@@ -6,7 +6,7 @@ from typing import Any
 
 from intentc.fabric.deployment import Deployment
 from intentc.fabric.provisioning import Arrival, FirstBoot
-from intentc.renderers.cumulus_dialect import dialect_of
+from intentc.renderers.cumulus.dialect import dialect_of
 from intentc.renderers.jinja import template
 
 # Both systems read their script's URL from it: NVIDIA's "Zero Touch Provisioning - ZTP", and sonic-ztp's dhcp/ztp.

@@ -1,16 +1,13 @@
 """The files that describe the whole site: the cabling plan, PTM's graph, Ansible's inventory and the README."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
 
-from intentc.catalog.optics import Optics
 from intentc.fabric.deployment import Deployment
-from intentc.fabric.links import links
+from intentc.fabric.links import bundles
 from intentc.fabric.model import TIERS, Fabric, Host, Switch
-from intentc.renderers import host, sonic, yamltext
+from intentc.renderers import host, yamltext
 from intentc.renderers.jinja import template
-from intentc.renderers.ports import peer_port_name, switch_port_name
 
 
 def render(fabric: Deployment) -> Iterator[tuple[str, bytes]]:
@@ -25,34 +22,30 @@ def cabling(fabric: Deployment) -> str:
 
     Every cell is a host name, a port name, a number or a part, so none needs quoting or can start a formula.
     """
-
-    @cache
-    def details(plane: int, rail: int | None, metres: int, parts: Optics) -> str:
-        return f"{fabric.speed}G,{plane},{'' if rail is None else rail},{metres}m,{parts}"
-
+    places = {switch: f"{switch.plane},{'' if switch.rail is None else switch.rail}" for switch in fabric.switches}
     lines = ["a_device,a_port,b_device,b_port,speed,plane,rail,length,optics\n"]
-    for lower, switch, port, parts in links(fabric, fabric.optics):
-        end = lower.ports[port.peer_port] if isinstance(lower, Host) else lower
-        rest = details(end.plane, end.rail, port.cable, parts)
-        upper_port = switch_port_name(switch, port.index)
-        lines.append(f"{lower.name},{peer_port_name(port)},{switch.name},{upper_port},{rest}\n")
+    for upper, ports, metres, optics in bundles(fabric, fabric.optics):
+        speed, parts = f"{fabric.speed}G", f"{metres}m,{optics}"
+        for port in ports:
+            lower = port.peer
+            assert lower
+            place = places[lower if isinstance(lower, Switch) else upper]  # a NIC's plane and rail are its leaf's
+            a_port, b_port = lower.port_name(port.peer_port), upper.port_names[port.index]
+            lines.append(f"{lower.name},{a_port},{upper.name},{b_port},{speed},{place},{parts}\n")
     return "".join(lines)
 
 
 def topology(fabric: Fabric) -> str:
     """Every link, by the port ids that LLDP sends, because those are what PTM compares."""
-    lines = ["graph G {\n"]
-    for switch, port in fabric.links():
-        lower = port.peer
-        assert lower
-        lower_port = peer_port_name(port) if isinstance(lower, Host) else _port_id(lower, port.peer_port)
-        lines.append(f'  "{lower.name}":"{lower_port}" -- "{switch.name}":"{_port_id(switch, port.index)}";\n')
-    lines.append("}\n")
-    return "".join(lines)
-
-
-def _port_id(switch: Switch, index: int) -> str:
-    return sonic.lldp_port_name(switch, index) if switch.system.nos == "sonic" else switch_port_name(switch, index)
+    ids: dict[Host | Switch, Sequence[str]] = {server: [port.name for port in server.ports] for server in fabric.hosts}
+    ids |= {switch: switch.platform.lldp_port_ids(switch.system.nos) for switch in fabric.switches}
+    edges = [
+        f'  "{lower.name}":"{ids[lower][port.peer_port]}" -- "{upper.name}":"{ids[upper][port.index]}";\n'
+        for upper in fabric.switches
+        for port in upper.downlinks
+        if (lower := port.peer)
+    ]
+    return "graph G {\n" + "".join(edges) + "}\n"
 
 
 def inventory(fabric: Fabric) -> str:

@@ -25,6 +25,13 @@ def dump(tree: Mapping[Any, Any] | list[Any]) -> str:
     return "".join(lines) or f"{_scalar(tree)}\n"
 
 
+def entries(tree: Mapping[Any, Any], indent: str) -> str:
+    """Some of the keys of a mapping that stands at this depth. Such texts can be joined."""
+    lines: list[str] = []
+    _mapping(tree, indent, lines)
+    return "".join(lines)
+
+
 def _mapping(tree: Mapping[Any, Any], indent: str, lines: list[str]) -> None:
     deeper = indent + "  "
     for key, value in tree.items():

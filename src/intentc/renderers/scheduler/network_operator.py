@@ -16,7 +16,6 @@ from intentc.fabric.model import Host, HostPort
 from intentc.fabric.scheduling import FABRIC_LABEL, HOST_LABEL, NICS_LABEL
 from intentc.ipv4 import Prefix, dotted
 from intentc.renderers import yamltext
-from intentc.renderers.ports import netdev_name
 
 _VERSIONS = {
     "NicConfigurationTemplate": "configuration.net.nvidia.com/v1alpha1",
@@ -67,7 +66,7 @@ def render(fabric: Deployment) -> Iterator[tuple[str, str]]:
             slots[port.nic, port.plane][host] = port
     for (nic, plane), ports in sorted(slots.items()):
         name = f"r{nic}-p{plane}"
-        netdev = netdev_name(next(iter(ports.values())))
+        netdev = next(iter(ports.values())).name
         objects = [*_sriov(fabric, name, netdev), ("CIDRPool", name, _pool(fabric, ports))]
         yield f"network-{name}.yaml", _file(fabric, objects)
 

@@ -1,11 +1,11 @@
 """NVUE's routing: unnumbered eBGP, its filters and BFD."""
 
 from intentc.fabric.model import Fabric, PeerGroup, Permit, Switch
-from intentc.ipv4 import Prefix, dotted
-from intentc.renderers.cumulus_dialect import Dialect, Tree
-from intentc.renderers.ports import switch_port_name
+from intentc.ipv4 import dotted
+from intentc.renderers.cumulus.dialect import Dialect, Tree
+from intentc.renderers.filters import CONNECTED, filter_name, route_filters
+from intentc.renderers.layout import Layout
 
-CONNECTED = "INTENTC_CONNECTED"
 BFD_PROFILE = "INTENTC"
 BFD_TIMERS = {"detect-multiplier": 3, "min-rx-interval": 300, "min-tx-interval": 300}
 
@@ -19,7 +19,7 @@ def router_tree(fabric: Fabric, switch: Switch, dialect: Dialect) -> Tree:
         tree["adaptive-routing"] = dialect.enabled
     if fabric.bfd and dialect.bfd_profiles:
         tree["bfd"] = dialect.enabled | {"profile": {BFD_PROFILE: BFD_TIMERS}}
-    filters = _filters(switch)
+    filters = route_filters(switch)
     tree["policy"] = {
         "prefix-list": {name: _prefix_list(permits) for name, permits in filters.items() if permits},
         "route-map": {name: _route_map(name, permits) for name, permits in filters.items()},
@@ -27,7 +27,11 @@ def router_tree(fabric: Fabric, switch: Switch, dialect: Dialect) -> Tree:
     return tree
 
 
-def bgp_tree(fabric: Fabric, switch: Switch, dialect: Dialect) -> Tree:
+def neighbor_tree(layout: Layout) -> Tree:
+    return {port: {"type": "unnumbered", "peer-group": group} for port, group in layout.sessions.items()}
+
+
+def bgp_tree(fabric: Fabric, switch: Switch, neighbors: Tree, dialect: Dialect) -> Tree:
     """What goes under `vrf default router bgp`.
 
     There is no `aspath-ignore`: the plan gives all the equal paths to a prefix the same AS path.
@@ -38,42 +42,22 @@ def bgp_tree(fabric: Fabric, switch: Switch, dialect: Dialect) -> Tree:
     }
     if switch.aggregate:
         family["aggregate-route"] = {str(switch.aggregate): {"summary-only": dialect.true}}
-    sessions = {each.facing: {"type": "unnumbered", "peer-group": each.facing.upper()} for each in switch.peer_groups}
     return dialect.enabled | {
         "address-family": {"ipv4-unicast": family},
         "peer-group": {each.facing.upper(): _peer_group(each, fabric.bfd, dialect) for each in switch.peer_groups},
-        "neighbor": {
-            switch_port_name(switch, port.index): sessions[port.facing]
-            for port in switch.ports
-            if port.peer and port.facing != "host"
-        },
+        "neighbor": neighbors,
     }
-
-
-def _filter_name(group: PeerGroup, direction: str) -> str:
-    return f"INTENTC_{group.facing.upper()}_{direction}"
 
 
 def _peer_group(group: PeerGroup, bfd: bool, dialect: Dialect) -> Tree:
     policy = {
-        "inbound": {"route-map": _filter_name(group, "IN")},
-        "outbound": {"route-map": _filter_name(group, "OUT")},
+        "inbound": {"route-map": filter_name(group, "IN")},
+        "outbound": {"route-map": filter_name(group, "OUT")},
     }
     tree: Tree = {"remote-as": "external", "address-family": {"ipv4-unicast": dialect.enabled | {"policy": policy}}}
     if bfd:
         tree["bfd"] = {"profile": BFD_PROFILE} if dialect.bfd_profiles else dialect.enabled | BFD_TIMERS
     return tree
-
-
-def _filters(switch: Switch) -> dict[str, tuple[Permit, ...]]:
-    own: tuple[Permit, ...] = (Permit(Prefix(switch.loopback, 32), 32),)
-    if switch.aggregate:  # any /31 inside it, so that a new host changes no policy
-        own += (Permit(switch.aggregate, 31),)
-    filters = {CONNECTED: own}
-    for group in switch.peer_groups:
-        filters[_filter_name(group, "IN")] = group.accept
-        filters[_filter_name(group, "OUT")] = group.announce
-    return filters
 
 
 def _prefix_list(permits: tuple[Permit, ...]) -> Tree:

@@ -1,11 +1,12 @@
 """SONiC's QoS and buffer tables. A class's traffic class, queue and PFC priority all have its priority's number."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from intentc.catalog.ecn import Ecn
 from intentc.catalog.hwskus import LOSSLESS_POOL, Hwsku
 from intentc.fabric.model import Qos
+from intentc.renderers.layout import Layout
 
 Row = dict[str, Any]  # strings, and a few lists of strings
 Table = dict[str, Row]
@@ -14,18 +15,14 @@ Tables = dict[str, Table]
 NAME = "INTENTC"  # of each map, the WRED profile and the cable table
 
 
-class QosPort(NamedTuple):
-    number: int  # the port index
-    cable: int
-    up: bool
-
-
-def qos_tables(sku: Hwsku, leaf: bool, qos: Qos, ecn: Ecn, ports: tuple[QosPort, ...]) -> Tables:
-    names = [sku.ports[port.number].name for port in ports]
+def qos_tables(layout: Layout) -> Tables:
+    sku, qos = layout.platform.hwsku, layout.qos
+    lengths = {layout.port_names[index]: cable for index, _, cable, _ in layout.ports}
+    names = list(lengths)
     return {
         **_classes(sku, qos, names),
-        **_queues(qos, ecn, names),
-        **_buffers(sku, leaf, qos, dict(zip(names, ports, strict=True))),
+        **_queues(qos, layout.ecn, names),
+        **_buffers(layout, lengths),
         **_watchdog(qos, names),
         "FLEX_COUNTER_TABLE": {
             group: {"FLEX_COUNTER_STATUS": "enable"}
@@ -105,16 +102,17 @@ def _queues(qos: Qos, ecn: Ecn, names: list[str]) -> Tables:
     }
 
 
-def _buffers(sku: Hwsku, leaf: bool, qos: Qos, ports: dict[str, QosPort]) -> Tables:
-    lossless, names = _lossless(qos), list(ports)
+def _buffers(layout: Layout, lengths: dict[str, int]) -> Tables:
+    sku, qos = layout.platform.hwsku, layout.qos
+    lossless, names = _lossless(qos), list(lengths)
     spectrum = sku.asic_vendor == "mellanox"
-    cables = {name: sku.cable_row(port.cable) for name, port in ports.items()} if lossless else {}
+    cables = {name: sku.cable_row(metres) for name, metres in lengths.items()} if lossless else {}
 
     groups: Table = {}
-    for name, port in ports.items():
+    for name in names:
         groups[f"{name}|0"] = {"profile": "ingress_lossy_profile"}
         # On a Spectrum, buffermgrd deletes this row from a shut port, and makes it again when the port comes up.
-        if lossless and (port.up or not spectrum):
+        if lossless and (name in layout.cabled or not spectrum):
             groups[f"{name}|{lossless}"] = {"profile": _headroom_name(sku, cables[name])}
 
     lossy = "q_lossy_profile" if spectrum else "egress_lossy_profile"
@@ -132,7 +130,7 @@ def _buffers(sku: Hwsku, leaf: bool, qos: Qos, ports: dict[str, QosPort]) -> Tab
 
     profiles = {name: _strings(profile) for name, profile in sku.profiles.items() if name in used}
     profiles |= {_headroom_name(sku, metres): _headroom(sku, metres) for metres in sorted(set(cables.values()))}
-    pools = sku.sized_pools(leaf, max(cables.values(), default=None))
+    pools = sku.sized_pools(layout.role == "leaf", max(cables.values(), default=None))
     in_use = {profile["pool"] for profile in profiles.values()}
     return {
         "CABLE_LENGTH": {NAME: {name: f"{metres}m" for name, metres in cables.items()}} if cables else {},

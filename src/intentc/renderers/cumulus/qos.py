@@ -4,11 +4,9 @@ Source: CumulusNetworks/docs, cumulus-linux-518, "RDMA over Converged Ethernet" 
 "Quality of Service". Numbers are written one to a key, as the switch exports them.
 """
 
-from functools import lru_cache
-
 from intentc.catalog.ecn import Ecn
 from intentc.fabric.model import Qos
-from intentc.renderers.cumulus_dialect import Dialect, Tree
+from intentc.renderers.cumulus.dialect import Dialect, Tree
 
 ALL_PORTS = "default-global"
 
@@ -23,7 +21,6 @@ def pfc_profile(cable: int) -> str:
     return f"intentc_{cable}m"
 
 
-@lru_cache(maxsize=256)
 def qos_tree(qos: Qos, ecn: Ecn, usual_cable: int, cables: frozenset[int], dialect: Dialect) -> Tree:
     """`cables` are all the lengths on the switch. Ports that do not have the usual one must bind its `pfc_profile`."""
     tree: Tree = {

@@ -1,11 +1,10 @@
 """Fold ports that have the same settings into one key, such as `swp1s0-1,swp2s0`, as the switch itself does."""
 
 import re
-from functools import lru_cache
 
-from intentc.renderers.cumulus_dialect import Tree
+from intentc.renderers.cumulus.dialect import Tree
 
-_PORT = lru_cache(maxsize=4096)(re.compile(r"(swp(?:\d+s)?)(\d+)").fullmatch)
+_PORT = re.compile(r"(swp(?:\d+s)?)(\d+)").fullmatch
 _NEVER_SHARED = ("description", "ip", "ipv4")
 
 
@@ -27,14 +26,13 @@ def fold(by_port: Tree) -> Tree:
                 break
         else:
             groups.append((shared, [name]))
-    folded = {_range_key(tuple(names)): shared for shared, names in groups}
+    folded = {_range_key(names): shared for shared, names in groups}
     for name, settings in own.items():
         folded[name] = folded[name] | settings if name in folded else settings  # a range of one port is its name
     return folded
 
 
-@lru_cache(maxsize=1024)
-def _range_key(names: tuple[str, ...]) -> str:
+def _range_key(names: list[str]) -> str:
     runs: list[tuple[str, int, int]] = []
     for found in filter(None, map(_PORT, names)):
         stem, number = found[1], int(found[2])

@@ -1,0 +1,21 @@
+"""A switch's route filters, under the names that they have on both systems."""
+
+from intentc.fabric.model import PeerGroup, Permit, Switch
+from intentc.ipv4 import Prefix
+
+CONNECTED = "INTENTC_CONNECTED"  # the connected routes that enter BGP
+
+
+def filter_name(group: PeerGroup, direction: str) -> str:
+    return f"INTENTC_{group.facing.upper()}_{direction}"
+
+
+def route_filters(switch: Switch) -> dict[str, tuple[Permit, ...]]:
+    own: tuple[Permit, ...] = (Permit(Prefix(switch.loopback, 32), 32),)
+    if switch.aggregate:  # any /31 inside it, so that a new host changes no policy
+        own += (Permit(switch.aggregate, 31),)
+    filters = {CONNECTED: own}
+    for group in switch.peer_groups:
+        filters[filter_name(group, "IN")] = group.accept
+        filters[filter_name(group, "OUT")] = group.announce
+    return filters

@@ -1,0 +1,23 @@
+"""frr.conf for SONiC's bgp container: unnumbered eBGP, filtered in both directions."""
+
+from intentc.fabric.model import Permit, Switch
+from intentc.ipv4 import dotted
+from intentc.renderers.filters import route_filters
+from intentc.renderers.jinja import template
+from intentc.renderers.layout import Layout
+
+
+def render(switch: Switch, layout: Layout) -> str:
+    return template("frr.conf").render(
+        switch=switch,
+        router_id=dotted(switch.loopback),
+        groups=[group.facing.upper() for group in switch.peer_groups],
+        neighbors=layout.sessions.items(),
+        policies={name: [_match(permit) for permit in permits] for name, permits in route_filters(switch).items()},
+    )
+
+
+def _match(permit: Permit) -> str:
+    if permit.length == permit.prefix.length:
+        return str(permit.prefix)
+    return f"{permit.prefix} ge {permit.length} le {permit.length}"
