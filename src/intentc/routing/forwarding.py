@@ -1,6 +1,6 @@
 """Where packets go, for all targets at once, and the way of a single one."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from intentc.ipv4 import Prefix
@@ -76,11 +76,11 @@ class Forwarding:
         """The targets that these routes lead to."""
         return routes & self.graph.targets | union(inside for route, inside in self._wide if route & routes)
 
-    def branches(self, router: Router) -> Iterator[Branch]:
-        """One for each kind of neighbour, also for those that it sends nothing to."""
+    def branches(self, router: Router, faces: Iterable[Face] | None = None) -> Iterator[Branch]:
+        """One for each kind of neighbour, also for those that it sends nothing to. By default, of all its faces."""
         fallbacks, away = list(self._fallbacks(router)), self.graph.targets & ~self.holds[router]
         static = self._static.get(router, 0)
-        for face in router.faces.values():
+        for face in router.faces.values() if faces is None else faces:
             feed = self.routes.feeds[face]
             for senders in [[each] for each in feed.senders] if face in self.routes.refused else self._kinds(feed):
                 mask = self.routes.through(face, senders[0])
@@ -90,14 +90,13 @@ class Forwarding:
                     mask |= union(covered for route, covered in fallbacks if route & mask)
                 yield Branch(face, senders, mask & away)
 
-    def kind(self, router: Router) -> Hashable:
-        """The same for switches that have the same `branches`, as the spines of a pod do."""
-        routes, faces = self.routes, router.faces.values()
-        if router in self._static or any(face in routes.refused for face in faces):
-            return router
-        won = [(routes.feeds[f], rank, mask & self._relevant) for f in faces for rank, mask in routes.won[f].items()]
-        feeds = [(routes.feeds[face], face.rise) for face in faces]
-        return (*feeds, *won, routes.installed[router] & self._relevant, self.holds[router])
+    def kind(self, face: Face) -> Hashable:
+        """The same for faces that have the same `branches`, as those of a pod's spines towards its leaves do."""
+        routes, router = self.routes, face.router
+        if router in self._static or face in routes.refused:
+            return face
+        won = frozenset((rank, mask & self._relevant) for rank, mask in routes.won[face].items())
+        return routes.feeds[face], face.rise, won, routes.installed[router] & self._relevant, self.holds[router]
 
     def steered(self, router: Router) -> Iterator[tuple[Mask, list[Static]]]:
         """The targets that each static route takes, with its next hops. `branches` has the rest."""

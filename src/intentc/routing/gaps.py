@@ -9,7 +9,7 @@ from intentc.routing import policy
 from intentc.routing.origins import Connected
 from intentc.routing.routers import Face, Router
 from intentc.routing.sessions import Session
-from intentc.topology.model import Topology
+from intentc.topology.model import Topology, ends
 
 _SOURCES = ("connected", "static")
 
@@ -20,14 +20,14 @@ def of_fabric(network: Network, topology: Topology, sessions: list[Session]) -> 
         name: "its config was not read" for name, tier in topology.tier.items() if tier and name not in topology.ports
     }
     found |= {name: "one of its files is unreadable" for name in topology.ports if network.switches[name].broken}
-    for _, _, _, failure in sessions:
-        if failure and failure.kind == "unknown":
+    for failure in (each.failure for each in sessions if each.failure):
+        if failure.kind == "unknown":
             found.setdefault(failure.end.switch.name, f"it {failure.reason}")
     between = [link for link in topology.links if link.a in topology.ports and link.b in topology.ports]
     if len(between) > len(sessions):
         routed = {each.link for each in sessions}
         for link in between:
-            if link not in routed and all(port in network.switches[end].ports for end, port in (link[:2], link[2:4])):
+            if link not in routed and all(port in network.switches[end].ports for end, port in ends(link)):
                 for end in link.a, link.b:
                     found.setdefault(end, "a link to another switch is bridged or bonded")
     return found
@@ -43,7 +43,7 @@ def _reasons(router: Router, hosts: list[Port], connected: list[Connected], topo
     yield from (f"it redistributes {kind} routes" for kind in bgp.redistribute if kind not in _SOURCES)
     if router.faces and bgp.asn is None:
         yield "its ASN is not in its config"
-    if bgp.neighbors and not any(topology.tier.get(name) for name, _ in peers.values()):
+    if bgp.neighbors and not router.faces and not any(topology.tier.get(name) for name, _ in peers.values()):
         yield "the switches at the other end of its sessions are not known"
     if not bgp.neighbors.keys().isdisjoint([port.name for port in hosts]):
         yield "it has BGP sessions with hosts"
@@ -51,8 +51,8 @@ def _reasons(router: Router, hosts: list[Port], connected: list[Connected], topo
     if apart and apart.difference(*(each.host_ports for each in connected)):
         yield "its hosts are in a VRF, or in a VLAN that it does not route"
     for route_map in bgp.redistribute.values():
-        own = policy.resolve(bgp, Filter(route_map))
-        yield from (f"a route map uses {each}" for step in own.steps or () for each in step.unmodelled)
+        for step in policy.resolve(bgp, Filter(route_map)).steps or ():
+            yield from (f"a route map uses {each}" for each in step.unmodelled)
     for face in router.faces.values():
         yield from _of_face(face)
 
@@ -66,8 +66,8 @@ def _of_face(face: Face) -> Iterator[str]:
         yield "a session has sender-as-path-loop-detection, and the other end allowas-in"
     if {far.peering.ttl_security for far in face.established} - {face.peering.ttl_security}:
         yield "a session has ttl-security at one end only"
-    for names in face.peering.inbound, face.peering.outbound:
-        for step in policy.resolve(bgp, names).steps or ():
+    for own in face.inbound, face.outbound:
+        for step in own.steps or ():
             yield from (f"a route map uses {each}" for each in step.unmodelled)
             if step.interface:
                 yield "a neighbour's route map matches on an interface"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from intentc.facts.bgp import StaticRoute
 from intentc.facts.network import Network
 from intentc.ipv4 import Prefix
-from intentc.routing import gaps, origins, policy, statics
+from intentc.routing import gaps, origins, statics
 from intentc.routing.doubts import doubts
 from intentc.routing.hosts import subnet
 from intentc.routing.origins import Connected
@@ -81,8 +81,8 @@ def graph(network: Network, topology: Topology, sessions: list[Session], routers
         hiding = (each.prefix for each in router.bgp.aggregates if each.summary_only)
         made.hidden[router] = union(made.prefixes.inside(prefix, prefix.length + 1) for prefix in hiding)
         for face in router.faces.values():
-            made.accepts[face] = made.prefixes.passed(policy.resolve(router.bgp, face.peering.inbound))
-            made.announces[face] = made.prefixes.passed(policy.resolve(router.bgp, face.peering.outbound))
+            made.accepts[face] = made.prefixes.passed(face.inbound)
+            made.announces[face] = made.prefixes.passed(face.outbound)
             if face.peering.default_originate:
                 made.defaults[face] = made.prefixes.bit(DEFAULT)
                 made.announces[face] &= ~made.defaults[face]

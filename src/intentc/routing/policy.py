@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from intentc.facts.bgp import Bgp, Clause, Filter, PrefixEntry
+from intentc.facts.bgp import Bgp, Filter, PrefixEntry
 from intentc.ipv4 import Prefix
 
 Entries = tuple[PrefixEntry, ...]
@@ -63,17 +63,16 @@ def listed(entries: Entries, route: Prefix) -> bool:
 
 def resolve(bgp: Bgp, names: Filter) -> Policy:
     """A prefix list or route map that does not exist passes nothing."""
-
-    def entries(name: str | None) -> Entries | None:
-        return None if name is None else bgp.prefix_lists.get(name, ())
-
-    def step(clause: Clause) -> Step:
-        return Step(clause.permit, entries(clause.prefix_list), clause.interface, clause.unmodelled)
-
+    entries = _entries(bgp, names.prefix_list)
     if names.route_map is None:
-        return Policy(entries(names.prefix_list))
-    clauses = bgp.route_maps.get(names.route_map, ())
-    return Policy(entries(names.prefix_list), tuple(step(clause) for clause in clauses if clause.ipv4))
+        return Policy(entries)
+    clauses = [each for each in bgp.route_maps.get(names.route_map, ()) if each.ipv4]
+    steps = [Step(each.permit, _entries(bgp, each.prefix_list), each.interface, each.unmodelled) for each in clauses]
+    return Policy(entries, tuple(steps))
+
+
+def _entries(bgp: Bgp, name: str | None) -> Entries | None:
+    return None if name is None else bgp.prefix_lists.get(name, ())
 
 
 def undefined(bgp: Bgp, names: Filter) -> list[tuple[str, str]]:

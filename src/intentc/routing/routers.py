@@ -9,6 +9,7 @@ from intentc.facts.bgp import Bgp, Peering
 from intentc.facts.network import Network
 from intentc.facts.switch import Port, Switch
 from intentc.ipv4 import Prefix
+from intentc.routing.policy import Policy, resolve
 from intentc.routing.sessions import End, Session
 from intentc.topology.model import Topology
 
@@ -24,6 +25,8 @@ class Face:
     router: "Router"
     peering: Peering
     rise: int  # 1 towards a higher tier, -1 towards a lower one, 0 within the tier
+    inbound: Policy
+    outbound: Policy
     neighbors: list[str] = field(default_factory=list)  # keys of Bgp.neighbors
     ports: list[str] = field(default_factory=list)
     far: list["Router"] = field(default_factory=list)  # one for each link, whether or not its session comes up
@@ -94,7 +97,9 @@ def _join(router: Router, end: End, far: Router) -> Face | None:
         return None
     rise = 1 if far.tier > router.tier else -1 if far.tier < router.tier else 0
     key = id(end.peering), rise, end.port.name if router.bgp.statics and _steered(router, end.port) else ""
-    face = router.faces.get(key) or router.faces.setdefault(key, Face(router, end.peering, rise))
+    if not (face := router.faces.get(key)):
+        inbound, outbound = resolve(router.bgp, end.peering.inbound), resolve(router.bgp, end.peering.outbound)
+        face = router.faces[key] = Face(router, end.peering, rise, inbound, outbound)
     face.neighbors.append(end.neighbor)
     face.ports.append(end.port.name)
     face.far.append(far)

@@ -40,13 +40,12 @@ def sessions(network: Network, topology: Topology) -> Iterator[Session]:
     ready = {name: _ready(switch) for name, switch in switches.items()}
     asns = {name: switch.bgp and switch.bgp.asn for name, switch in switches.items()}
     for link in topology.links:
-        a, a_port, b, b_port = link[:4]
-        if a not in switches or b not in switches:
+        if (a := link.a) not in switches or (b := link.b) not in switches:
             continue
-        if (lower := ready[a].get(a_port)) and (upper := ready[b].get(b_port)) and asns[a] != asns[b]:
+        if (lower := ready[a].get(link.a_port)) and (upper := ready[b].get(link.b_port)) and asns[a] != asns[b]:
             yield Session(link, lower, upper, None)
             continue
-        near, far = switches[a].ports.get(a_port), switches[b].ports.get(b_port)
+        near, far = switches[a].ports.get(link.a_port), switches[b].ports.get(link.b_port)
         if near and far and not (_switched(near) and _switched(far)):
             lower, upper = _end(switches[a], near, far), _end(switches[b], far, near)
             failure = _alone(lower) or _alone(upper) or _against(lower, upper) or _against(upper, lower)

@@ -25,6 +25,10 @@ def merge(network: Network, expected: Expected, topology: Topology) -> list[Link
         # A PTM file mostly repeats the cabling plan, line for line.
         listed = topology.listed[file] = names.repeated(file.links, links) if file.kind == "ptm" else []
         rest = names.links(file.links[len(listed) :])
+        if not links and (alone := _undisputed(rest)):  # the usual first file
+            taken, links, files = alone, list(rest), [file] * len(rest)
+            listed += rest
+            continue
         twins = _twins(names, links, listed, rest)
         for link in rest:
             a, a_port, b, b_port = link[:4]
@@ -51,6 +55,15 @@ def merge(network: Network, expected: Expected, topology: Topology) -> list[Link
             _take(taken, link, len(links))
             links.append(link)
     return links
+
+
+def _undisputed(links: list[Link]) -> _Taken | None:
+    """Their ports, if each is named and has one link."""
+    taken: _Taken = defaultdict(dict)
+    for number, link in enumerate(links):
+        taken[link.a][link.a_port] = taken[link.b][link.b_port] = number
+    named = sum(len(ports) - ("" in ports) for ports in taken.values())
+    return taken if named == 2 * len(links) else None
 
 
 def _take(taken: _Taken, link: Link, number: int) -> None:

@@ -31,11 +31,11 @@ def outliers(
     Where there is no such pattern, nobody is: the value is then likely to be each one's own. For a value that
     is never that, `must_agree` lets any lead decide, and any tie name everyone.
     """
+    if len(set(values.values())) < 2:
+        return
     counts: Counter[Value] = Counter()
     for who, value in values.items():
         counts[value] += weights[who] if weights else 1
-    if len(counts) < 2:
-        return
     (first, most), (second, next_most) = counts.most_common(2)
     tied = most == next_most and (must_agree or len(counts) == 2)
     for who, value in values.items() if tied or must_agree or 2 * most > counts.total() else ():

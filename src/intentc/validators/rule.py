@@ -109,3 +109,8 @@ def once(analysis: Callable[[Subject], Value]) -> Callable[[Subject], Value]:
         return value
 
     return remembered
+
+
+def kept(check: Check) -> Check:
+    """For a rule whose results other rules read."""
+    return once(wraps(check)(lambda fabric: list(check(fabric))))

@@ -21,28 +21,28 @@ class Setting(NamedTuple):
     shown: bool = True
 
 
-def _shape(router: Router, names: Filter) -> Hashable:
+def _shape(resolved: policy.Policy, own: set[Prefix]) -> Hashable:
     """The filter with the switch's own prefixes made anonymous."""
-    loopbacks = [ip for each in router.switch.interfaces.values() if each.kind == "loopback" for ip in each.addresses]
-    own = {each.prefix for each in router.bgp.aggregates} | {*router.bgp.networks, *loopbacks}
 
     def anonymous(entries: policy.Entries | None) -> Hashable:
         if entries is None:
             return None
         found = [
-            (e.permit, Prefix(0, e.prefix.length) if e.prefix in own else e.prefix, e.shortest, e.longest)
-            for e in entries
+            (e.permit, (0, e.prefix.length) if e.prefix in own else e.prefix, e.shortest, e.longest) for e in entries
         ]
         return frozenset(found) if all(entry.permit for entry in entries) else tuple(found)
 
-    entries, steps = policy.resolve(router.bgp, names)
-    return anonymous(entries), None if steps is None else tuple(
-        (s.permit, anonymous(s.entries), s.interface, s.unmodelled) for s in steps
+    entries, steps = resolved
+    shapes = (
+        None if steps is None else tuple((s.permit, anonymous(s.entries), s.interface, s.unmodelled) for s in steps)
     )
+    return anonymous(entries), shapes
 
 
 def _settings(router: Router) -> Iterator[Setting]:
     bgp, fields = router.bgp, router.switch.hash_fields
+    loopbacks = [ip for each in router.switch.interfaces.values() if each.kind == "loopback" for ip in each.addresses]
+    own = {each.prefix for each in bgp.aggregates} | {*bgp.networks, *loopbacks}
     yield Setting("the number of paths", bgp.max_paths, "bgp.max_paths")
     yield Setting("multipath-relax", bgp.multipath_relax, "bgp.multipath_relax")
     yield Setting("ebgp-requires-policy", bgp.requires_policy, "bgp")
@@ -50,12 +50,14 @@ def _settings(router: Router) -> Iterator[Setting]:
     summaries = sorted({f"/{each.prefix.length}{' summary-only' * each.summary_only}" for each in bgp.aggregates})
     first = str(bgp.aggregates[0].prefix) if bgp.aggregates else None
     yield Setting("the summary", ", ".join(summaries) or None, "bgp.aggregate", key=first)
-    connected = "connected" in bgp.redistribute and _shape(router, Filter(bgp.redistribute["connected"]))
+    connected = "connected" in bgp.redistribute and _shape(
+        policy.resolve(bgp, Filter(bgp.redistribute["connected"])), own
+    )
     yield Setting("the filter of connected routes", connected, "bgp.redistribute", shown=False)
     for face in router.faces.values():
         peering, ports, way = face.peering, tuple(face.neighbors), "upwards" if face.up else "downwards"
-        for side, names in (("inbound", peering.inbound), ("outbound", peering.outbound)):
-            yield Setting(f"the {side} filter {way}", _shape(router, names), "bgp.neighbor", ports, side, False)
+        for side, resolved in (("inbound", face.inbound), ("outbound", face.outbound)):
+            yield Setting(f"the {side} filter {way}", _shape(resolved, own), "bgp.neighbor", ports, side, False)
         bfd = peering.bfd and f"{peering.bfd.multiplier} x {peering.bfd.receive}/{peering.bfd.transmit} ms"
         for title, key, value in (
             ("keepalive", "keepalive", peering.keepalive),
@@ -86,6 +88,8 @@ def unlike_peers(fabric: Subject) -> Results:
             for setting in _settings(router):
                 by_title[setting.title].append((router, setting))
         for settings in by_title.values():
+            if len({setting.value for _, setting in settings}) < 2:
+                continue
             places = {(router, setting.value): setting for router, setting in settings}
             differences += [(r, places[r, value], usual, peers) for r, value, usual in minority(list(places))]
     named = set()

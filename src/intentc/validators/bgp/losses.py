@@ -47,20 +47,22 @@ class _Survey:
 
     def run(self) -> Losses:
         sound = set()
-        for router in self.graph.routers.values():
-            kind = self.model.kind(router), frozenset(router.across(up=False)), router.leaves
-            if kind not in sound and not self._examine(router):
+        for face in (face for router in self.graph.routers.values() for face in router.faces.values() if face.rise):
+            # What an upward face may lack depends on the switch's place. See `_missing`.
+            place = (face.router.leaves, frozenset(face.router.across(up=False))) if face.up else None
+            if (kind := (self.model.kind(face), place)) not in sound and not self._examine(face):
                 sound.add(kind)
         return self.found
 
-    def _examine(self, router: Router) -> bool:
+    def _examine(self, face: Face) -> bool:
         """Whether it misses any route."""
-        steered, misses = union(targets for targets, _ in self.model.steered(router)), False
-        for branch in self.model.branches(router):
-            if branch.face.rise and (missing := self._missing(router, branch) & ~(steered & self.offered[router])):
+        router, misses = face.router, False
+        steered = union(targets for targets, _ in self.model.steered(router))
+        for branch in self.model.branches(router, [face]):
+            if missing := self._missing(router, branch) & ~(steered & self.offered[router]):
                 misses = True
                 for sender in branch.senders:
-                    self._explain(branch.face, sender, missing & self._due(sender))
+                    self._explain(face, sender, missing & self._due(sender))
         return misses
 
     def _due(self, sender: Face) -> Mask:

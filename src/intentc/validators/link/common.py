@@ -113,15 +113,12 @@ def cables(fabric: Subject) -> list[Cable]:
 @once
 def doubtful(fabric: Subject) -> list[Link]:
     """The links that are not plainly up at both ends."""
-    return [
-        link
-        for link, port, nic, upper in cables(fabric)
-        if not (
-            upper
-            and upper.profile.up
-            and (port.profile.up if port else nic and nic.addressing_known and nic.up is not False)
-        )
-    ]
+    found = []
+    for link, port, nic, upper in cables(fabric):
+        lower_up = port.profile.up if port else nic and nic.addressing_known and nic.up is not False
+        if not (lower_up and upper and upper.profile.up):
+            found.append(link)
+    return found
 
 
 @once

@@ -1,10 +1,12 @@
 """Link files, configs and the intent tell the same story."""
 
+from collections.abc import Iterable
 from itertools import starmap, zip_longest
 from operator import eq, itemgetter
 
 from intentc.facts.network import Link
 from intentc.facts.source import Severity, Spot
+from intentc.facts.switch import Port
 from intentc.topology.model import End
 from intentc.topology.names import MANAGEMENT_PORT, Names
 from intentc.validators.link.addresses import crossed
@@ -126,6 +128,15 @@ def _names(fabric: Subject) -> Names:
     return names
 
 
+def _unlike_cables(ports: list[Port], peers: dict[str, End], required: bool) -> Iterable[tuple[Port, End]]:
+    """The ports with their far ends, unless all name those to the letter. `required`: they should have an entry."""
+    far = [peers[port.name] for port in ports]
+    entries, texts = [port.neighbor for port in ports], [port.description for port in ports]
+    if (entries == far or not (required or any(entries))) and (not any(texts) or texts == list(map(" ".join, far))):
+        return ()
+    return zip(ports, far, strict=True)
+
+
 @rule("link/neighbor", "warning")
 def neighbor(fabric: Subject) -> Results:
     """A port's description or DEVICE_NEIGHBOR names another peer than its cable has, or the entry is missing.
@@ -141,14 +152,8 @@ def neighbor(fabric: Subject) -> Results:
         if name in peers and not switches[name].broken
     }
     sonic = [port.neighbor for name, ports in cabled.items() if switches[name].nos == "sonic" for port in ports]
-    usual = 2 * sum([1 for entry in sonic if entry and entry[1]]) > len(sonic)
-    odd = [
-        (name, port, far)
-        for name, ports in cabled.items()
-        for port in ports
-        if (port.neighbor != (far := peers[name][port.name]) and (port.neighbor or usual))
-        or port.description not in (None, " ".join(far))
-    ]
+    usual = 2 * len([entry for entry in sonic if entry and entry[1]]) > len(sonic)
+    odd = ((name, *each) for name, ports in cabled.items() for each in _unlike_cables(ports, peers[name], usual))
     for name, port, far in odd:
         if (name, port.name) in miscabled(fabric) or (name, port.name) in crossed(fabric):
             continue

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from intentc.facts.host import Nic
 from intentc.facts.switch import Interface, Port
@@ -21,13 +21,19 @@ def lane_used_twice(fabric: Subject) -> Results:
     Fix: Take each port's lanes from the platform's port table.
     """
     for name, switch in fabric.network.switches.items():
-        lanes = [lane for port in switch.ports.values() for lane in port.lanes]
+        if not _overlap(tuple([port.lanes for port in switch.ports.values()])):
+            continue
         owners: dict[int, str] = {}
-        for port in switch.ports.values() if len(set(lanes)) < len(lanes) else ():
+        for port in switch.ports.values():
             for lane in port.lanes:
                 if (owner := owners.setdefault(lane, port.name)) != port.name:
                     message, hint = f"{port.name} and {owner} both have lane {lane}", "use the platform's lanes"
                     yield Fault(name, message, hint, "lanes", [port.name], cause="two ports have the same lane")
+
+
+@lru_cache(maxsize=64)  # switches of one model have the same
+def _overlap(lanes: tuple[tuple[int, ...], ...]) -> bool:
+    return len(set[int]().union(*lanes)) < sum(map(len, lanes))
 
 
 def _addresses(fabric: Subject) -> Iterator[tuple[str, int, str, str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from intentc.facts.qos import Group
 from intentc.validators.lossless.survey import PortSetting, Problem, Problems, judges, switch_ports, verdict
 from intentc.validators.roce import classes
-from intentc.validators.rule import Fault, Results, Skip, Subject, rule
+from intentc.validators.rule import Fault, Results, Skip, Subject, kept, rule
 
 # From sonic-swss, cfgmgr/buffer_headroom_mellanox.lua.
 _REACTION_QUANTA = {100: 394, 200: 453, 400: 905, 800: 905}  # by Gb/s; a quantum is 64 bytes
@@ -123,6 +123,7 @@ def egress_limit(port: PortSetting, fabric: Subject) -> Problems:
 
 
 @rule("lossless/buffer-size", "error")
+@kept
 def buffer_size(fabric: Subject) -> Results:
     """The lossless pool and the headroom do not fit the switch's buffer, or the shared headroom is too small.
 
@@ -156,6 +157,7 @@ def buffer_size(fabric: Subject) -> Results:
 
 
 @rule("lossless/crowded-pool", "warning")
+@kept
 def crowded_pool(fabric: Subject) -> Results:
     """When all ports are congested, the lossless pool is full before any queue reaches Kmin.
 
@@ -169,8 +171,8 @@ def crowded_pool(fabric: Subject) -> Results:
             port: (group, marking.kmin)
             for port in settings
             if (group := _lossless(port, fabric)) and (marking := port.roce.marking) and marking.marks
-            if not marking.relative and "lossless/ecn-before-pfc" not in verdict(fabric, port).failed
-            if verdict(fabric, port).intact and "lossless/ecn-thresholds" not in verdict(fabric, port).failed
+            if not marking.relative and (judged := verdict(fabric, port)).intact
+            if judged.failed.isdisjoint({"lossless/ecn-before-pfc", "lossless/ecn-thresholds"})
         }
         count = sum(len(settings[port]) for port in marked)
         for port, (group, kmin) in marked.items():

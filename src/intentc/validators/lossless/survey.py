@@ -111,18 +111,21 @@ def switch_ports(fabric: Subject) -> dict[str, dict[PortSetting, list[str]]]:
         watched = {_job(profile, to_switch) for profile, _, to_switch in alike if profile.qos and profile.qos.watchdog}
         for (profile, (length, speed, facing), to_switch), names in alike.items():
             if qos := profile.qos:
-                link = profile.speed or speed, profile.mtu, length, facing, to_switch
                 setting = PortSetting(
-                    qos,
-                    walk(qos, dscp),
-                    *link,
-                    "alike" if _job(profile, to_switch) in watched else "elsewhere" if watched else "nowhere",
-                    profile.mode == "bridged",
-                    switch.nos,
-                    reserved,
-                    switch.asic,
-                    switch.lossless_groups,
-                    planned.ecn if planned else None,
+                    qos=qos,
+                    roce=walk(qos, dscp),
+                    speed=profile.speed or speed,
+                    mtu=profile.mtu,
+                    length=length,
+                    facing=facing,
+                    to_switch=to_switch,
+                    watched="alike" if _job(profile, to_switch) in watched else "elsewhere" if watched else "nowhere",
+                    bridged=profile.mode == "bridged",
+                    nos=switch.nos,
+                    reserved=reserved,
+                    asic=switch.asic,
+                    lossless_groups=switch.lossless_groups,
+                    ecn=planned.ecn if planned else None,
                 )
                 own.setdefault(setting, []).extend(names)
     return found
