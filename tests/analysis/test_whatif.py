@@ -6,6 +6,7 @@ from support import SYSTEMS, intentc, write_files
 from tiny import tiny
 
 from intentc.api import routes
+from intentc.routing.ports import HostPort
 
 LEAF, SPINE = "test-leaf-p0-g00-r0", "test-spine-p0-pod00-00"
 
@@ -57,6 +58,15 @@ def test_a_host_without_routes_is_cut_off_before_any_failure():
     files["hosts/test-host0003/netplan.yaml"] = b"\n".join(line for line in netplan.splitlines() if b"{to:" not in line)
     impact = routes.whatif(subject(files), [SPINE])
     assert (impact.cut_off_hosts, impact.already_cut_off, impact.jobs_survive) == (["test-host0003"], 2, True)
+
+
+def test_ports_with_a_wrong_gateway_do_not_try_every_leaf(monkeypatch):
+    files = edit(tiny("two-tiers"), "hosts/*/netplan.yaml", "via: 10.", "via: 11.")
+    tried, real = [], HostPort.obstacle
+    monkeypatch.setattr(HostPort, "obstacle", lambda port, address: tried.append(port) or real(port, address))
+    impact = routes.whatif(subject(files), [SPINE])
+    assert len(impact.cut_off_hosts) == sum(path.endswith("netplan.yaml") for path in files)
+    assert len(tried) <= impact.already_cut_off
 
 
 def test_a_drained_spine_carries_nothing_until_it_is_the_last():

@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 from intentc.analysis.whatif.jobs import Verdict, verdicts
+from intentc.ipv4 import Prefix
 from intentc.routing.converge import converge
 from intentc.routing.failures import Failures
 from intentc.routing.forwarding import Forwarding
 from intentc.routing.ports import HostPort, host_ports
-from intentc.routing.prefixes import Mask, lowest, union
+from intentc.routing.prefixes import Mask, bits, lowest, union
 from intentc.routing.routers import Router
 from intentc.topology.model import End
 from intentc.validators.bgp.survey import model
@@ -106,8 +106,12 @@ class WhatIf:
     def _peer(
         self, state: Forwarding, port: HostPort, likely: list[HostPort], of_target: dict[Mask, list[HostPort]]
     ) -> HostPort | None:
-        reachable = (ports for target, ports in of_target.items() if target & state.possible[port.leaf])
-        for ports in chain([likely], reachable):
+        def candidates() -> Iterator[list[HostPort]]:
+            yield likely
+            targets = self._aimed_at(port) & state.possible[port.leaf] & self.graph.host_targets
+            yield from (of_target.get(target, []) for target in bits(targets))
+
+        for ports in candidates():
             for other in ports:
                 if other.host == port.host:
                     continue
@@ -116,6 +120,14 @@ class WhatIf:
                 if self._sends(other, port):
                     return other
         return None
+
+    def _aimed_at(self, port: HostPort) -> Mask:
+        """The targets that it may have a route to. A port without any must not try every leaf in turn."""
+        if port.misaddressed or not port.own:
+            return 0 if port.misaddressed else self.graph.host_targets
+        routes, known = port.own.routes or (), self.graph.prefixes
+        usable = (to for to, via, *_ in routes if via and any(own.covers(Prefix(via, 32)) for own in port.gateways))
+        return union(known.inside(to) | known.mask(known.covering(to)) for to in (*port.gateways, *usable))
 
     def _sends(self, port: HostPort, other: HostPort) -> bool:
         if (port, other) not in self._routed:
