@@ -353,3 +353,15 @@ def test_a_job_script_hurts_no_running_job():
     for old, new in ((QOS, added), (added, QOS), (added, with_text(added, "train.sbatch", "train.py", "tune.py"))):
         assert compare_device(old, new).impact == "hitless"
     assert compare_device(QOS, QOS | {"train.sbatch": JOB + b"ip link set eth2 mtu 1500\n"}).impact == "flap"
+
+
+@pytest.mark.parametrize(("own", "far"), [("0/31", 1), ("2/30", 1), ("1/29", 6), ("1/24", 200)])
+def test_a_session_that_ends_is_placed_on_a_subnet_of_any_size(own, far):
+    neighbor = f"nv set vrf default router bgp neighbor 10.0.0.{far}"
+    config = f"""nv set interface swp1 ipv4 address 10.0.0.{own}
+nv set interface swp2 ipv4 address 10.0.1.{own}
+nv set router bgp autonomous-system 65001
+{neighbor} remote-as external
+"""
+    old, new = ({"leaf.sh": text.encode()} for text in (config, f"{config}{neighbor} shutdown enabled\n"))
+    assert compare_device(old, new).unrouted == {"swp1"}

@@ -1,7 +1,7 @@
 """BGP sessions that a change ends for good, where others only bounce."""
 
 from intentc.facts.switch import Switch
-from intentc.ipv4 import dotted
+from intentc.ipv4 import address
 
 
 def ended(old: Switch, new: Switch) -> frozenset[str]:
@@ -14,9 +14,15 @@ def _routing_ports(switch: Switch) -> set[str]:
     if not bgp or not bgp.enabled:
         return set()
     live = {key for key, peering in bgp.neighbors.items() if peering.active and not peering.shutdown}
-    # The other end of a /31 differs in the last bit, and that of a /30 in the last two.
+    numbered = [number for key in live if (number := address(key))]
+    lengths = {own.length for port in switch.ports.values() for own in port.addresses}
+    subnets = {_subnet(number, length) for number in numbered for length in lengths}
     return {
         name
         for name, port in switch.ports.items()
-        if name in live or any(dotted(own.address ^ (1 if own.length == 31 else 3)) in live for own in port.addresses)
+        if name in live or any(_subnet(*own) in subnets for own in port.addresses)
     }
+
+
+def _subnet(number: int, length: int) -> tuple[int, int]:
+    return number >> 32 - length, length
