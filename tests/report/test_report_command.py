@@ -10,9 +10,8 @@ from support import intent_text, intentc, write_files
 from tiny import keys, tiny
 
 from intentc import api
-from intentc.analysis.trace import Tracer
+from intentc.api import routes
 from intentc.report import hops
-from intentc.routing.failures import Failures
 from intentc.units import show_size
 
 LEAF = "test-leaf-p0-g00-r0"
@@ -155,8 +154,7 @@ def test_a_miswired_cable_is_drawn_as_seen_and_listed_as_planned(tmp_path):
 @pytest.mark.parametrize("nos", ["cumulus", "sonic"])
 def test_the_hops_agree_with_a_trace(nos):
     fabric = subject(tiny("three-tiers", nos))
-    tracer = Tracer(fabric, Failures())
-    steps = tracer.trace(tracer.port("test-host0000"), tracer.port("test-host0016")).steps
+    steps = routes.trace(fabric, "test-host0000", "test-host0016").steps
     shown = hops.describe(fabric)["hops"]
     assert [hop["role"] for hop in shown] == [step.role for step in steps]
     for hop, step in list(zip(shown, steps, strict=True))[1:-1]:

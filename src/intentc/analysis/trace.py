@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from intentc.errors import BadValue
+from intentc.errors import BadValue, InputError, Problem
 from intentc.facts.hop import entry, walk
+from intentc.facts.host import NicQos
 from intentc.facts.qos import PortQos
 from intentc.ipv4 import dotted
 from intentc.routing.converge import converge
@@ -63,7 +64,21 @@ class Tracer:
         self.state = Forwarding(converge(model(fabric).graph, failures)) if failures.ends else model(fabric)
         self.ports = host_ports(self.state.graph)
 
-    def port(self, name: str, like: HostPort | None = None) -> HostPort:
+    def ends(self, source: str, destination: str) -> tuple[HostPort, HostPort]:
+        """Where only one of them names a port, the other takes its own port of that name."""
+        end = self._end("DST", destination, like=self._end("SRC", source))
+        start = self._end("SRC", source, like=end)
+        if start is end:
+            raise InputError(Problem("it is the source's own port", "name another host or port", key="DST"))
+        return start, end
+
+    def _end(self, key: str, name: str, like: HostPort | None = None) -> HostPort:
+        try:
+            return self._port(name, like)
+        except BadValue as error:
+            raise InputError(Problem(str(error), error.remedy, key=key)) from None
+
+    def _port(self, name: str, like: HostPort | None) -> HostPort:
         """By `host:port` or address. A host alone means its first port, or the one that matches `like`."""
         if found := [port for port in self.ports if dotted(port.address) == name]:
             return found[0]
@@ -117,8 +132,7 @@ class Tracer:
         return way, None
 
     def _dscp(self, port: HostPort) -> tuple[int | None, str]:
-        host = self.fabric.network.hosts.get(port.host)
-        qos = host.nics[port.nic].qos if host and port.nic in host.nics else None
+        host, qos = self.fabric.network.hosts.get(port.host), self._qos(port)
         if qos and qos.tos is not None:
             return qos.tos >> 2 & 63, "from the NIC's ToS override"
         if not host or not host.nccl:
@@ -128,9 +142,12 @@ class Tracer:
         value = variables["NCCL_IB_TC"]
         return (strtoll(value) >> 2 & 63 if value else None), "from NCCL_IB_TC"
 
-    def _nic(self, port: HostPort, dscp: int | None, step: Step) -> Step:
+    def _qos(self, port: HostPort) -> NicQos | None:
         host = self.fabric.network.hosts.get(port.host)
-        qos = host.nics[port.nic].qos if host and port.nic in host.nics else None
+        return host.nics[port.nic].qos if host and port.nic in host.nics else None
+
+    def _nic(self, port: HostPort, dscp: int | None, step: Step) -> Step:
+        qos = self._qos(port)
         if qos and qos.trust == "pcp":
             step.remarks.append("the NIC trusts PCP, so the DSCP does not choose its priority")
         elif qos and qos.priority_of_dscp and dscp is not None:

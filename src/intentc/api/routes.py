@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from intentc.api.compile import AnyPath
 from intentc.api.lint import read
-from intentc.errors import BadValue, InputError, Problem
+from intentc.errors import InputError, Problem
 
 if TYPE_CHECKING:
     from intentc.analysis.trace import Trace
@@ -75,16 +75,8 @@ def trace(fabric: Subject, source: str, destination: str, fail: Iterable[str] = 
     from intentc.analysis.trace import Tracer
     from intentc.routing import failures
 
-    tracer, key = Tracer(fabric, failures.parse(fabric.network, fabric.topology, fail)), "SRC"
-    try:
-        start, key = tracer.port(source), "DST"
-        end = tracer.port(destination, like=start)
-        start = tracer.port(source, like=end)
-        if start is end:
-            raise BadValue("it is the source's own port", "name another host or port")
-    except BadValue as error:
-        raise InputError(Problem(str(error), error.remedy, key=key)) from None
-    return tracer.trace(start, end, dscp)
+    tracer = Tracer(fabric, failures.parse(fabric.network, fabric.topology, fail))
+    return tracer.trace(*tracer.ends(source, destination), dscp)
 
 
 def lab(

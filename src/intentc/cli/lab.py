@@ -38,10 +38,9 @@ def lab(folder: Path, form: str, **options: Any) -> None:
         output.print_json(asdict(result) | caveats)
     else:
         output.notes(result.notes)
-        for line in result.problems[:_SHOWN]:
-            click.echo(f"{click.style('problem', fg='red', bold=True)}: {printable(line)}")
-        for line in result.differences[:_SHOWN]:
-            click.echo(f"{click.style('differs', fg='red', bold=True)}: {printable(line)}")
+        for word, lines in (("problem", result.problems), ("differs", result.differences)):
+            for line in lines[:_SHOWN]:
+                click.echo(f"{click.style(word, fg='red', bold=True)}: {printable(line)}")
         if max(len(result.problems), len(result.differences)) > _SHOWN:
             click.echo("There are more. --format json lists them all.")
         verdict = plural(len(result.differences), "difference") if result.differences else "no difference"

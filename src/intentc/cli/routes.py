@@ -57,12 +57,17 @@ def whatif(folder: Path, fail: tuple[str, ...], each: bool, form: str, **options
     if each:
         ranking = routes.rank_failures(fabric)
         impacts = [row.impact for row in ranking]
-        rows = [{"kind": r.kind, "fail": r.alike[0], "alike": r.alike} | _figures(r.impact) for r in ranking]
-        output.print_json({"failures": rows} | caveats) if form == "json" else _show_ranking(ranking)
+        if form == "json":
+            rows = [{"kind": r.kind, "fail": r.alike[0], "alike": r.alike} | _figures(r.impact) for r in ranking]
+            output.print_json({"failures": rows} | caveats)
+        else:
+            _show_ranking(ranking)
     else:
         impacts = [impact := routes.whatif(fabric, fail)]
-        document = {"failed": list(fail)} | _figures(impact) | _details(impact) | caveats
-        output.print_json(document) if form == "json" else _show_impact(impact, fail)
+        if form == "json":
+            output.print_json({"failed": list(fail)} | _figures(impact) | _details(impact) | caveats)
+        else:
+            _show_impact(impact, fail)
     raise click.exceptions.Exit(int(options["strict"] and not all(impact.jobs_survive for impact in impacts)))
 
 

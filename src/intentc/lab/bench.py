@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from socket import inet_aton
+from ipaddress import IPv4Network
 from typing import Any, Literal
 
 from intentc.errors import InputError, Problem
@@ -55,7 +55,7 @@ class Bench:
             self.sandbox.put(f"/run/{space}.ip", "".join(f"{line}\n" for line in self._interfaces(name)))
         said = self.sandbox.each([f"ip -n {space} -force -batch /run/{space}.ip" for space in self.space.values()])
         return [
-            f"{name}: the kernel refused a setting: {_first(text)}"
+            f"{name}: the kernel refused a setting: {text.strip().splitlines()[0]}"
             for name, text in zip(self.space, said, strict=True)
             if text
         ]
@@ -150,11 +150,7 @@ def _of_host(host: Host, ports: Iterable[str]) -> Iterator[str]:
 
 
 def _route(route: dict[str, Any]) -> tuple[Prefix, frozenset[str]]:
-    address, _, length = route["dst"].replace("default", "0.0.0.0/0").partition("/")
+    to = IPv4Network(route["dst"].replace("default", "0.0.0.0/0"))
     hops = route.get("nexthops", [route] if "dev" in route else [])
     ports = frozenset(hop["dev"] for hop in hops if "dead" not in hop.get("flags", ()))
-    return Prefix(int.from_bytes(inet_aton(address)), int(length or 32)), ports
-
-
-def _first(text: str) -> str:
-    return text.strip().splitlines()[0]
+    return Prefix(int(to.network_address), to.prefixlen), ports

@@ -19,8 +19,8 @@ TRANSLATED = (
 # These need the rest of a switch. BFD's timers would also drop sessions on a busy machine.
 # `show running-config` adds the last three.
 _LEFT_OUT = re.compile(
-    r"\s*(no\s+)?(fpm|log|agentx|neighbor\s+\S+\s+bfd)\b.*|bfd\s*\n( .*\n)*.*"
-    r"|end\s*?|(Building|Current) configuration.*"
+    r"(?m)^(?:\s*(no\s+)?(fpm|log|agentx|neighbor\s+\S+\s+bfd)\b.*|bfd\s*\n( .*\n)*.*"
+    r"|end\s*?|(Building|Current) configuration.*)$"
 )
 # With kernel next-hop objects, FRR 8.4 leaves a restored path out of the kernel's ECMP group.
 _ADDED = "no zebra nexthop kernel enable\n"
@@ -38,7 +38,7 @@ def config(switch: Switch) -> str:
     if text is None:
         lines = [*map(_static, bgp.statics), *(_translated(bgp) if bgp.enabled else ())]
     else:
-        lines = [_CONNECT.sub("1", re.sub(f"(?m)^(?:{_LEFT_OUT.pattern})$", "!", text)), *_from_config_db(bgp)]
+        lines = [_CONNECT.sub("1", _LEFT_OUT.sub("!", text)), *_from_config_db(bgp)]
     if bgp.enabled:
         lines += [f"router bgp {bgp.asn}", " coalesce-time 50"]
     return _ADDED + _NO_DELAY + "".join(f"{line}\n" for line in lines)

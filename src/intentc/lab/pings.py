@@ -24,7 +24,8 @@ def pairs(ports: list[HostPort]) -> list[Pair]:
     for own in on.values():
         for port in own:
             alike = (other for leaf in on if leaf is not port.leaf for other in on[leaf] if other.nic == port.nic)
-            found += [(port, other) for other in [next(alike, None)] if other]
+            if other := next(alike, None):
+                found.append((port, other))
     for near, far in product(on, on):
         source = next(turns[near])
         found.append((source, next((p for p in (next(turns[far]), *on[far]) if p.host != source.host), source)))

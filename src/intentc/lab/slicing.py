@@ -15,7 +15,7 @@ from intentc.validators.rule import Subject
 
 SMALL = {"switches": 32, "hosts": 32, "links": 512}  # booted whole
 LARGEST = {"switches": 128, "hosts": 256, "links": 8192}  # with --whole
-_FAULTY = 4
+_FAULTY = 4  # devices that a slice takes for their findings
 
 
 class Slice(NamedTuple):
@@ -54,7 +54,7 @@ def _faulty(fabric: Subject) -> set[str]:
     """The first device of each routing finding, since a slice of healthy ones would hide it."""
     routing = [rule for rule in engine.rules().values() if rule.family in ("bgp", "host")]
     found = {each.rule: each.device for each in reversed(engine.run(fabric, routing)[0]) if each.severity != "note"}
-    return set([name for name in found.values() if name in fabric.topology.peers and name][:_FAULTY])
+    return set([name for name in found.values() if name and name in fabric.topology.peers][:_FAULTY])
 
 
 class _Picker:

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from intentc.facts.host import Host, Nic
 from intentc.facts.network import Network
 from intentc.facts.switch import Port, PortProfile, Switch
 from intentc.folder import Device
-from intentc.report.cables import cables
+from intentc.report.cables import Kind, cables
 from intentc.report.places import ROLES, Place, natural, number, places
 from intentc.topology.model import End
 from intentc.validators.rule import Subject
@@ -26,10 +26,13 @@ _FROM_MANIFEST = {
 }
 
 
-class Table(dict[Hashable, int]):
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Table(dict[Key, int]):
     """Numbers its keys in the order of their first use."""
 
-    def __missing__(self, key: Hashable) -> int:
+    def __missing__(self, key: Key) -> int:
         self[key] = len(self)
         return self[key]
 
@@ -49,7 +52,7 @@ def describe(network: Network, fabrics: Sequence[Subject], listed: Mapping[str, 
     for name in (*peers, *network.switches):
         placed.setdefault(name, Place("outside"))
 
-    names, states, notes, kinds = Table(), Table(), Table(), Table()
+    names, states, notes, kinds = Table[Hashable](), Table[Hashable](), Table[Hashable](), Table[Kind]()
     devices: list[dict[str, Any]] = []
     ports: list[list[Any]] = []
     numbers: dict[End, int] = {}
@@ -67,7 +70,7 @@ def describe(network: Network, fabrics: Sequence[Subject], listed: Mapping[str, 
         "portNames": list(names),
         "portStates": list(states),
         "portNotes": list(notes),
-        "cableKinds": [kind._asdict() for kind in dict.fromkeys(kind for _, kind in every)],
+        "cableKinds": [kind._asdict() for kind in kinds],
         "ports": ports,
         "cables": rows,
     }

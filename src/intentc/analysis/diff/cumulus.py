@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from intentc.analysis.diff import classes, words
+from intentc.analysis.diff.any_switch import ADDRESS, DRAIN, HASH, MAP, NEW_SESSION, PORT, ROUTING
 from intentc.analysis.diff.model import Edit, Fact, Path, Verdict
 from intentc.analysis.diff.trees import Tree, edits
 from intentc.facts.switch import Switch
@@ -18,18 +19,10 @@ ADAPTIVE = Fact("reload", "adaptive routing restarts or reloads switchd, dependi
 SEED = Fact("reload", "setting the hash seed restarts switchd, which resets every port")
 # "Basic BGP Configuration"
 RESTART = Fact("flap", "FRR restarts when BGP is turned on or off or its ASN changes")
-# FRR: doc/user/bgp.rst, `bgp graceful-shutdown`
-DRAIN = Fact("hitless", "graceful shutdown announces the routes again with another preference, and withdraws none")
 # These follow from what the setting is.
 LABEL = Fact("hitless", "it only describes the port or the session")
-PORT = Fact("flap", "traffic on the port depends on it")
 BREAKOUT = Fact("flap", "the ports are made again")
-MAP = Fact("flap", "traffic in flight moves to another class, queue or buffer")
-HASH = Fact("flap", "running flows move to other paths, and their packets can arrive out of order")
-ADDRESS = Fact("flap", "routes and sessions may depend on the address")
-NEW_SESSION = Fact("hitless", "a new BGP neighbour leaves the other sessions alone")
 SESSION = Fact("flap", "the session may end, and its routes be withdrawn")
-ROUTING = Fact("flap", "sessions may be reset, or routes withdrawn")
 
 _QOS = {
     **dict.fromkeys(("congestion-control", "egress-scheduler", "egress-shaper"), LIVE),

@@ -116,7 +116,7 @@ def _port_names(old: Switch, new: Switch) -> dict[str, str]:
 def _host(old: Host, new: Host) -> DeviceDiff:
     changes: list[Change] = []
     parts = list(_parts(old, new))
-    texts = {part: [reading.script_text(each, part) for each in (old, new)] for part, _, _ in parts}
+    texts = {part: [_script(each, part) for each in (old, new)] for part, _, _ in parts}
     jobs = {part for part, *trees in parts if host.only_starts_a_job(texts[part], trees)}
     one_sided = {part for part in jobs if None in texts[part]}
     moves = classes.host_moves(old, new, one_sided)
@@ -127,10 +127,20 @@ def _host(old: Host, new: Host) -> DeviceDiff:
         elif before != after:
             for edit, verdict in host.judge(part, before, after):
                 changes.append(_change(part, edit, verdict._replace(fact=later or verdict.fact)))
-        elif "?" in repr(before) and reading.script_words(old, part) != reading.script_words(new, part):
+        elif "?" in repr(before) and _words(texts[part][0]) != _words(texts[part][1]):
             changes.append(_whole(part, later or host.UNKNOWN, "changed where only running it tells the outcome"))
     addresses = [{name: set(nic.addresses) for name, nic in each.nics.items()} for each in (old, new)]
     return DeviceDiff(tuple(changes), moves, _replaced(*addresses))
+
+
+def _script(device: Host, name: str) -> str | None:
+    source = next((each for each in reversed(device.sources) if reading.file_name(each) == name), None)
+    return source.text if source and source.kind == "script" else None
+
+
+def _words(script: str | None) -> list[list[str]]:
+    """Without its comments and layout."""
+    return [words for line in (script or "").splitlines() if (words := line.split()) and words[0][0] != "#"]
 
 
 def _renumbered(old: Switch, new: Switch) -> bool:

@@ -7,16 +7,12 @@ bgp container in place of that drops every session, whatever the change.
 import re
 from collections.abc import Iterator
 
+from intentc.analysis.diff.any_switch import DRAIN, NEW_SESSION, ROUTING
 from intentc.analysis.diff.model import Edit, Fact, Verdict
 from intentc.analysis.diff.trees import Tree, edits
 from intentc.facts.switch import Switch
 
-# FRR: bgpd/bgpd.c, peer_flag_action_list and bgp_router_id_set
-ROUTING = Fact("flap", "sessions may be reset, or routes withdrawn")
-# FRR: doc/user/bgp.rst, `bgp graceful-shutdown`
-DRAIN = Fact("hitless", "graceful shutdown announces the routes again with another preference, and withdraws none")
 # These follow from what the setting is.
-NEW_SESSION = Fact("hitless", "a new BGP neighbour leaves the other sessions alone")
 ASN = Fact("flap", "every session starts again under the new ASN")
 SESSION = Fact("flap", "the session ends, and its routes are withdrawn")
 LABEL = Fact("hitless", "it only names or logs")

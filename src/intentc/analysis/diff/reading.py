@@ -99,15 +99,3 @@ def _flat(tree: Any, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
             yield from _flat(below, (*path, str(key)))
     else:
         yield (*path, str(tree)) if tree else path
-
-
-def script_text(device: Host, name: str) -> str | None:
-    source = next((each for each in reversed(device.sources) if file_name(each) == name), None)
-    return source.text if source and source.kind == "script" else None
-
-
-def script_words(device: Host, name: str) -> list[list[str]] | None:
-    """A script without its comments and layout."""
-    if (text := script_text(device, name)) is None:
-        return None
-    return [words for line in text.splitlines() if (words := line.split()) and words[0][0] != "#"]

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from intentc.analysis.diff import classes, words
+from intentc.analysis.diff.any_switch import ADDRESS, HASH, MAP, NEW_SESSION, PORT
 from intentc.analysis.diff.model import Edit, Fact, Verdict
 from intentc.analysis.diff.trees import Tree, edits
 from intentc.catalog.hwskus import hwsku_names
@@ -31,7 +32,6 @@ LOOPBACK0 = Fact("reload", "`config apply-patch` refuses to remove Loopback0")
 PORT_DOWN = Fact("flap", "`config apply-patch` takes a port down to change its queues, maps or buffers")
 LAYOUT = Fact("reload", "a port's lanes are set only when the port is created")
 SESSION = Fact("flap", "`config apply-patch` deletes a BGP neighbour and adds it again to change it")
-NEW_SESSION = Fact("hitless", "a new BGP neighbour leaves the other sessions alone")
 # sonic-swss: orchagent/portsorch.cpp and cfgmgr/buffermgr.cpp
 LINK = Fact("flap", "orchagent takes a port down to change its speed, FEC or autonegotiation")
 CABLE = Fact("flap", "buffermgrd gives the port another lossless buffer profile")
@@ -45,10 +45,6 @@ START_UP = Fact("reload", "it is read when the containers start")
 HOSTNAME = Fact("hitless", "SONiC changes its host name without touching traffic")
 # These follow from what the setting is.
 LABEL = Fact("hitless", "it only describes the port or counts its traffic")
-PORT = Fact("flap", "traffic on the port depends on it")
-MAP = Fact("flap", "traffic in flight moves to another class, queue or buffer")
-HASH = Fact("flap", "running flows move to other paths, and their packets can arrive out of order")
-ADDRESS = Fact("flap", "routes and sessions may depend on the address")
 
 _BOUND = {
     "QUEUE": "queue",

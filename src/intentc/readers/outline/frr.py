@@ -7,9 +7,9 @@ from typing import Any
 from intentc.facts.source import Spot
 from intentc.facts.switch import Switch
 from intentc.readers.frr import contexts
-from intentc.readers.outline.model import Outline, Path, Settings, leaves
+from intentc.readers.outline.model import IPV4, Outline, Path, Settings, leaves
 
-_ADDRESS = re.compile(r"(?<![0-9])[0-9]+(?:\.[0-9]+){3}(?:/[0-9]+)?|(?<![0-9a-f])[0-9a-f]*:[0-9a-f:]+(?:/[0-9]+)?")
+_ADDRESS = re.compile(rf"{IPV4.pattern}|(?<![0-9a-f])[0-9a-f]*:[0-9a-f:]+(?:/[0-9]+)?")
 _FORWARDING = re.compile(r"(?:no )?(?:zebra|ip nht|ip protocol|bgp (?!graceful-shutdown|\S+-list))")
 _IN_FACTS = re.compile(
     r"(?:no )?(?:network|aggregate-address|redistribute|maximum-paths [0-9]|timers bgp"

@@ -1,10 +1,13 @@
 """The form in which each system gives its outline."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 Path = tuple[str, ...]  # starts with the part: config_db, frr or nvue
 Settings = frozenset[tuple[Path, str]]
+
+IPV4 = re.compile(r"(?<![0-9])[0-9]+(?:\.[0-9]+){3}(?:/[0-9]+)?")  # each device's own, so an outline says ADDRESS
 
 
 class Outline(NamedTuple):

@@ -6,12 +6,11 @@ from typing import Any
 
 from intentc.facts.source import Spot
 from intentc.facts.switch import Switch
-from intentc.readers.outline.model import Outline, Path, Settings, leaves
+from intentc.readers.outline.model import IPV4, Outline, Path, Settings, leaves
 from intentc.readers.outline.nvue_defaults import is_default
 
 _BGP = ("vrf", "default", "router", "bgp")
 _BRANCHES = (("qos",), ("router",), ("system", "forwarding"), ("nve",), _BGP)
-_ADDRESS = re.compile(r"(?<![0-9])[0-9]+(?:\.[0-9]+){3}(?:/[0-9]+)?")
 # What is each device's own, or is judged from the facts. These match a path's words, joined by spaces.
 _NOT_COMPARED = re.compile(
     r"router policy |system forwarding hash-seed"
@@ -44,7 +43,7 @@ def _kept(tree: dict[str, Any], skipped: re.Pattern[str], above: Path = ()) -> I
     for path, value in leaves(tree, above) if tree else ():
         words = " ".join(path)
         if not skipped.match(words) and not is_default(words, value):
-            yield tuple(_ADDRESS.sub("ADDRESS", key) for key in path), _ADDRESS.sub("ADDRESS", value)
+            yield tuple(IPV4.sub("ADDRESS", key) for key in path), IPV4.sub("ADDRESS", value)
 
 
 def _over(group: Any, own: Any) -> Any:

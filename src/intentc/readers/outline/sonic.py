@@ -1,12 +1,11 @@
 """The outline of config_db.json."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from intentc.facts.source import Spot
 from intentc.facts.switch import Switch
-from intentc.readers.outline.model import Outline, Path, Settings
+from intentc.readers.outline.model import IPV4, Outline, Path, Settings
 from intentc.readers.sonic import acls, document, schema
 
 Rows = dict[str, dict[str, str]]
@@ -20,7 +19,6 @@ _METADATA = frozenset({
 _WHOLE = ("SWITCH_HASH", "SWITCH_TRIMMING", "LOSSLESS_TRAFFIC_PATTERN", "DEFAULT_LOSSLESS_BUFFER_PARAMETER")
 _COUNTERS = {"PFCWD": "enable", "PORT": "enable", "QUEUE": "enable", "PG_DROP": "enable"}  # init_cfg.json.j2
 _COUNTERS |= {"WRED_ECN_QUEUE": "disable", "WRED_ECN_PORT": "disable"}
-_ADDRESS = re.compile(r"[0-9]+(?:\.[0-9]+){3}(?:/[0-9]+)?")
 _BY_PORT = ("PORT", "INTERFACE", "PFC_WD", "PORT_STORM_CONTROL", *schema.PORT_LISTS)
 # What is each port's own, or is held to the other end of its link, to its platform or to the intent.
 _NOT_COMPARED = frozenset({
@@ -74,7 +72,7 @@ def _filters(db: dict[str, Rows]) -> dict[tuple[str, str], list[str]]:
         for rule in rules:
             terms = (f"{name}={value}" for name, value in sorted(rule.items()) if name != "PACKET_ACTION")
             said = " ".join((rule.get("PACKET_ACTION", ""), *terms)).strip()
-            found.setdefault((port, stage), []).append(_ADDRESS.sub("ADDRESS", said))
+            found.setdefault((port, stage), []).append(IPV4.sub("ADDRESS", said))
     return found
 
 

@@ -89,7 +89,7 @@ function findingsView(...only) {
     ),
     chosen.length
       ? findingCards(chosen)
-      : h("p", { class: "card" }, wanted ? `No findings of this kind.` : "No findings."),
+      : h("p", { class: "card" }, wanted ? "No findings of this kind." : "No findings."),
     data.skipped.length > 0 && [
       h("h2", null, "Not checked, in whole or part"),
       h(

@@ -56,8 +56,8 @@ function fold(members) {
     const most = blocks.length > 1 || (role !== "host" && role !== "leaf") ? MOST_SINGLES : MOST_IN_A_GROUP;
     const keys = [(device) => device];
     if (role === "host" && blocks.length === 1) keys.push((device) => device.rack ?? device);
-    const fitting = keys.find((key) => new Set(own.map(key)).size <= most);
-    const key = fitting ?? ((device) => `${device.plane} ${blockOf(device)?.label}`);
+    const fewEnough = keys.find((key) => new Set(own.map(key)).size <= most);
+    const key = fewEnough ?? ((device) => `${device.plane} ${blockOf(device)?.label}`);
     const boxes = [...groupBy(own, key).values()].map((inside) => ({
       role,
       members: inside,

@@ -1,0 +1,14 @@
+"""What a change does to running traffic whichever system the switch runs."""
+
+from intentc.analysis.diff.model import Fact
+
+# FRR: bgpd/bgpd.c, peer_flag_action_list and bgp_router_id_set
+ROUTING = Fact("flap", "sessions may be reset, or routes withdrawn")
+# FRR: doc/user/bgp.rst, `bgp graceful-shutdown`
+DRAIN = Fact("hitless", "graceful shutdown announces the routes again with another preference, and withdraws none")
+# These follow from what the setting is.
+PORT = Fact("flap", "traffic on the port depends on it")
+MAP = Fact("flap", "traffic in flight moves to another class, queue or buffer")
+HASH = Fact("flap", "running flows move to other paths, and their packets can arrive out of order")
+ADDRESS = Fact("flap", "routes and sessions may depend on the address")
+NEW_SESSION = Fact("hitless", "a new BGP neighbour leaves the other sessions alone")
