@@ -164,6 +164,20 @@ def test_output_that_is_not_understood_never_passes(step):
     assert "s3cret" not in str(raised.value)
 
 
+@pytest.mark.parametrize("config", ["- set: x", "- header: x"])
+def test_a_block_without_settings_is_refused(config):
+    with pytest.raises(DeviceError, match="cannot be read as NVUE's YAML"):
+        health(config=config)
+
+
+def test_a_value_in_place_of_a_branch():
+    assert health(**{"pfc:swp3": '{"pfc": null}'})[0].pfc == {}
+    assert health(config="- set: {qos: x, vrf: {default: x}}")[0].sessions == {}
+    assert settings.nested({("system",): "x", ("system", "hostname"): "a"}) == {"system": {"hostname": "a"}}
+    with pytest.raises(DeviceError, match="not the JSON that was expected"):
+        health(bgp='{"peers": {"swp3": 1}}')
+
+
 def test_a_config_is_written_back_in_its_own_dialect():
     tree = settings.nested(settings.read(CONFIG, "it")[1])
     assert list(tree["interface"]) == ["swp1", "swp3", "swp4", "swp7s0", "swp7s1", "swp7"]

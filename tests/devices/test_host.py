@@ -8,6 +8,7 @@ from standins.cluster import Cluster
 from intentc.api import rollout
 from intentc.devices.transport import DeviceError
 from intentc.errors import InputError
+from intentc.renderers.host import FILES
 
 PORTS = ("eth_r0_p0", "eth_r1_p0")
 LOSSLESS = "0,0,0,1,0,0,0,0"
@@ -109,6 +110,7 @@ def test_a_build_that_reaches_into_management_or_names_other_nics_is_refused(tmp
     with Cluster(tmp_path, ["gpu0"]) as cluster:
         box, (host, target) = cluster.boxes["gpu0"], driver(cluster)
         device, compute = "/sys/bus/pci/devices/0000:40:00.0", "carries the management address or a default route"
+        networkd = "/run/standin/systemd-networkd.service"
         cases = [
             ("ip route add default dev eth_r1_p0 metric 9", "ip route del default metric 9", f"eth_r1_p0 {compute}"),
             (
@@ -123,6 +125,7 @@ def test_a_build_that_reaches_into_management_or_names_other_nics_is_refused(tmp
                 f"eno1 {compute}",
             ),
             ("ip address add 10.9.9.9/8 dev eno1", "ip address del 10.9.9.9/8 dev eno1", "network 10.0.0.0/8"),
+            (f"mv {networkd} /run", f"mv /run/*.service {networkd}", "systemd-networkd does not run"),
             (f"echo 0x1017 >{device}/device", "true", "there is no ConnectX-8 at 0000:40:00.0"),
         ]
         for spoil, mend, message in cases:
@@ -152,3 +155,19 @@ def test_with_the_real_networkd_a_push_reconfigures_only_the_compute_ports_and_r
         assert (push(), host.link("eth_r0_p0")[0]) == (routes, 4200)
         assert (push("rollback"), host.link("eth_r0_p0")[0]) == (routes, 9000)
         assert host.link("eno1")[1] == ["198.51.100.10/24", "198.51.100.77/24"]
+
+
+def test_firmware_is_not_written_for_a_push_that_the_timer_has_undone(tmp_path):
+    with Cluster(tmp_path, ["gpu0"]) as cluster:
+        host, (pushing, target) = cluster["gpu0"], driver(cluster)
+        for name in ("nic-firmware.sh", "nic-names.rules"):  # so that undoing leaves a script that could run
+            host.box.put(FILES[name].destination, target.files[name], FILES[name].mode)
+        for key in host.machine.root.glob("firmware/*/LINK_TYPE_P1"):
+            key.write_text("1 1\n")
+        change = pushing.plan(target)
+        assert change.firmware
+        pushing.apply(change, 300)
+        host.expire_timer()
+        with pytest.raises(DeviceError, match="already restored the old files"):
+            pushing.confirm()
+        assert not any("firmware" in event for event in host.events())

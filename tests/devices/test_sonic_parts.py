@@ -99,6 +99,16 @@ Ethernet8:3          N/A                        0/0           0/0
     assert state.watchdog(stats) == {"Ethernet0", "Ethernet4"}
 
 
+@pytest.mark.parametrize(
+    "port", [1, {"value": []}, {"value": {"SAI_PORT_ATTR_PRIORITY_FLOW_CONTROL": "x"}}], ids=["key", "fields", "mask"]
+)
+def test_a_dump_of_another_shape_is_refused(port):
+    """Any other exception would leave the push to its timer, with no undo and no table."""
+    names = json.dumps({"COUNTERS_PORT_NAME_MAP": {"value": {"Ethernet0": "oid:0x1"}}})
+    with pytest.raises(DeviceError, match="look at it on the device"):
+        state.pfc(names, json.dumps({"ASIC_STATE:SAI_OBJECT_TYPE_PORT:oid:0x1": port}))
+
+
 def test_health_while_the_containers_start():
     health = state.health(Answers(None, None, "{}", "{}", None))
     assert (health.sessions, health.neighbors, health.pfc, health.watchdog) == ({}, {}, {}, frozenset())
@@ -121,8 +131,9 @@ def test_merge_leaves_what_a_reload_or_buffermgrd_would_put_back():
     }
     defaults = {"DEVICE_METADATA": {"localhost": {"timezone": "UTC"}}, "FEATURE": {"bgp": {"state": "{% if x %}"}}}
     assert ownership.merge(running, wanted, {("DEVICE_METADATA",), ("FEATURE",)}, defaults) == running
-    wanted["PORT_QOS_MAP"] = {"Ethernet0": {"pfc_enable": "3"}}
-    assert not {"BUFFER_PG", "BUFFER_PROFILE"} & ownership.merge(running, wanted, set(), defaults).keys()
+    for priorities in ("3", ["3"]):
+        wanted["PORT_QOS_MAP"] = {"Ethernet0": {"pfc_enable": priorities}}
+        assert not {"BUFFER_PG", "BUFFER_PROFILE"} & ownership.merge(running, wanted, set(), defaults).keys()
 
 
 def test_dropped_raw_config_goes_unless_it_is_management():

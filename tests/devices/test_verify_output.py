@@ -2,6 +2,7 @@
 
 import json
 import struct
+from functools import partial
 
 import pytest
 from standins import gpus as standin
@@ -63,6 +64,13 @@ def test_sonics_tables():
     assert counters.sonic_watchdog(WATCHDOG, stormed=False) == {"Ethernet0": {3: 5}, "Ethernet4": {3: 2}}
     with pytest.raises(ValueError, match="no such counter"):  # scripts/pg-drop exits with 0 after such words
         counters.sonic_dropped_in("COUNTERS_PG_NAME_MAP is empty!\n")
+
+
+def test_a_table_that_lacks_a_column_is_not_understood():
+    with pytest.raises(ValueError, match="no such counter"):
+        counters.sonic_dropped_out(QUEUES.replace("Drop/pkts", "Drops"))
+    with pytest.raises(ValueError, match="no such counter"):
+        counters.sonic_watchdog(WATCHDOG.replace("STATUS", "STATE"), stormed=True)
 
 
 def test_nvues_counters():
@@ -197,3 +205,10 @@ def test_a_command_that_hangs_or_fails_costs_the_others_nothing(tmp_path):
             {"c": "a\n\nb"},
             {"a": "`sleep 600` did not end in 1 s", "b": "`x` failed: no"},
         )
+
+
+@pytest.mark.parametrize("parse", [gpus.gpus, gpus.distances, partial(counters.ethtool, name=counters.MLX5_TRIPS)])
+def test_many_empty_lines_are_passed_over_once(parse):
+    """A pattern that tried each against all that follow would take hours."""
+    with pytest.raises(ValueError, match="it "):
+        parse("== eth0\n" + "\n" * 1_000_000)

@@ -34,9 +34,11 @@ def read(text: str | bytes, what: str, onto: Settings | None = None) -> tuple[Tr
     if flaws or not isinstance(blocks, list) or not all(isinstance(block, dict) for block in blocks):
         line = f" at line {flaws[0].spot.line}" if flaws and flaws[0].spot.line else ""
         raise DeviceError(f"{what} cannot be read as NVUE's YAML{line}")
-    for verb, body in (item for block in blocks for item in block.items()):
+    for verb, body in (item for block in blocks for item in block.items() if item[1]):
+        if not isinstance(body, dict):
+            raise DeviceError(f"{what} cannot be read as NVUE's YAML: a block holds a value, and no settings")
         try:
-            leaves = dict(_leaves(schema(), body, (), ())) if verb != "header" and body else {}
+            leaves = dict(_leaves(schema(), body, (), ())) if verb != "header" else {}
         except ValueError as error:
             raise DeviceError(f"{what} has a key that cannot be understood: {error}") from None
         if verb == "header":
@@ -74,11 +76,14 @@ def under(settings: Settings, parent: Path) -> Settings:
 
 
 def nested(settings: Settings) -> Tree:
+    """Where one setting lies below another's value, the later stands."""
     tree: Tree = {}
     for path, value in settings.items():
         branch = tree
         for key in path[:-1]:
-            branch = branch.setdefault(key, {})
+            if not isinstance(branch.get(key), dict):
+                branch[key] = {}
+            branch = branch[key]
         if value is None:
             branch.setdefault(path[-1], {})
         else:

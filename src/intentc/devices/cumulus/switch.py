@@ -104,7 +104,7 @@ class Switch:
     def require_eth0_in_nvue(self) -> None:
         """An apply writes /etc/network/interfaces from NVUE's config. So does the timer, which thus is no way back."""
         text = self._steps.out("interfaces", "read /etc/network/interfaces") if "interfaces" in self._steps else ""
-        written = (word for own in _ETH0.findall(text) for word in re.findall(r"(?m)^\s*address\s+(\S+)", own))
+        written = (word for own in _ETH0.findall(text) for word in re.findall(r"(?m)^[ \t]*address\s+(\S+)", own))
         known = {path[-1] for path in settings.under(self.settings, ("interface", "eth0"))}
         if lost := sorted(_addresses(written) - _addresses(known)):
             raise DeviceError(

@@ -1,5 +1,6 @@
 """Which parts of CONFIG_DB are intentc's, and how they go into a switch's own config."""
 
+import re
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any
@@ -83,7 +84,7 @@ def _keep_headroom(running: Tables, merged: Tables) -> None:
         if (
             row.get("profile") == profile
             and get(merged, ("BUFFER_PG", key)) is None
-            and key.partition("|")[2] in _ranges(get(merged, ("PORT_QOS_MAP", port, "pfc_enable")) or "")
+            and key.partition("|")[2] in _ranges(str(get(merged, ("PORT_QOS_MAP", port, "pfc_enable"))))
             and settings.get("admin_status") == get(running, ("PORT", port, "admin_status"))
         ):
             _put(merged, ("BUFFER_PG", key), row)
@@ -92,7 +93,7 @@ def _keep_headroom(running: Tables, merged: Tables) -> None:
 
 def _ranges(priorities: str) -> list[str]:
     """`1,3,4` gives `1` and `3-4`."""
-    numbers = {int(word) for word in priorities.split(",") if word.isdecimal()}
+    numbers = set(map(int, re.findall("[0-7]", priorities)))
     firsts = sorted(number for number in numbers if number - 1 not in numbers)
     lasts = sorted(number for number in numbers if number + 1 not in numbers)
     return [str(low) if low == high else f"{low}-{high}" for low, high in zip(firsts, lasts, strict=True)]

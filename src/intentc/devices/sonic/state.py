@@ -9,7 +9,7 @@ from intentc.devices.driver import Health, Identity
 from intentc.devices.exchange import BgpSummary, heard, json_as
 from intentc.devices.sonic import database
 from intentc.devices.sonic.gather import gather
-from intentc.devices.transport import Transport
+from intentc.devices.transport import DeviceError, Transport
 from intentc.readers.live import counters
 
 _IDENTITY = {
@@ -85,9 +85,11 @@ def pfc(names: str, ports: str) -> dict[str, frozenset[int]]:
     for port, oid in database.port_objects(names).items():
         fields = objects.get(_PORT_OBJECT + oid, {})
         separate = fields.get("SAI_PORT_ATTR_PRIORITY_FLOW_CONTROL_MODE", "").endswith("SEPARATE")
-        mask = int(fields.get("SAI_PORT_ATTR_PRIORITY_FLOW_CONTROL" + "_TX" * separate, 0))
-        if mask:
-            found[port] = frozenset(priority for priority in range(8) if mask >> priority & 1)
+        mask = fields.get("SAI_PORT_ATTR_PRIORITY_FLOW_CONTROL" + "_TX" * separate, "0")
+        if not re.fullmatch("[0-9]{1,3}", mask):
+            raise DeviceError("a port's PFC mask in ASIC_DB is not a number: look at it on the device")
+        if int(mask):
+            found[port] = frozenset(priority for priority in range(8) if int(mask) >> priority & 1)
     return found
 
 

@@ -108,7 +108,7 @@ def nvue_watchdog(text: str, stormed: bool) -> Counts:
 
 def ethtool(text: str, name: str) -> Counts:
     """`name` is a pattern, whose group, if it has one, is the priority. Counters that share one are added up."""
-    pattern = re.compile(rf"^\s*{name}: (?P<count>\d+)\s*$", re.MULTILINE)
+    pattern = re.compile(rf"^[ \t]*{name}: (?P<count>\d+)[ \t\r]*$", re.MULTILINE)
     return _counts(
         (port, int(found[1]) if pattern.groups > 1 else None, found["count"])
         for port, output in by_port(text).items()

@@ -5,7 +5,7 @@ import re
 from intentc.facts.live import DISTANCES, Counts, Gpu, GpuDirect
 from intentc.readers.host.inventory import PCI
 
-_GPU = re.compile(r"^\s*GPU (\d+): (.*?)(?: \(UUID: .*)?$", re.MULTILINE)
+_GPU = re.compile(r"^[ \t]*GPU (\d+): (.*?)(?: \(UUID: .*)?$", re.MULTILINE)
 # Hopper's three, then Blackwell's. The latter also shows traffic, and errors that FEC corrected, which are no fault.
 _ERRORS = re.compile(
     r"Link (\d+): ((?:CRC|Replay|Recovery|Malformed packet|Buffer overrun|Rx|Rx remote|Rx General|Local link integrity"
@@ -44,7 +44,7 @@ def nvlink_errors(text: str) -> Counts:
 def distances(text: str) -> dict[int, dict[str, str]]:
     """`nvidia-smi topo -m`. Newer drivers number the NICs and name them in a legend; older ones name the columns."""
     text = _UNDERLINE.sub("", text)
-    names = dict(re.findall(r"^\s*(NIC\d+): (\S+)\s*$", text, re.MULTILINE))
+    names = dict(re.findall(r"^[ \t]*(NIC\d+): (\S+)[ \t\r]*$", text, re.MULTILINE))
     heading, *rows = (line.partition("CPU Affinity")[0].split() for line in text.splitlines() if line.strip())
     found = {}
     for label, *cells in filter(None, rows):
