@@ -4,7 +4,7 @@ import io
 import re
 
 import pytest
-from support import fabric, intent_text
+from support import fabric, intent_text, intentc
 
 from intentc import api
 from intentc.errors import InputError
@@ -138,3 +138,9 @@ def test_a_misspelled_column_is_not_ignored(plan):
 def test_a_placeholder_is_no_serial(plan):
     rows = "position,name,primary_ip4,serial\ntest-host0000,a,192.0.2.5,N/A\ntest-host0001,b,192.0.2.6,N/A\n"
     assert [host.asset.serial for host in plan(rows).hosts] == [None, None]
+
+
+def test_the_command_writes_the_form_that_the_suffix_reads_back_as(plan, tmp_path):
+    (tmp_path / "intent.yaml").write_text(intent_text(gpus=16))
+    assert intentc("inventory", tmp_path / "intent.yaml", "-o", tmp_path / "SITE.YAML").exit_code == 0
+    assert len(plan((tmp_path / "SITE.YAML").read_text(), "SITE.YAML").hosts) == 2

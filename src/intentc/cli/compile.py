@@ -56,10 +56,11 @@ def inventory(intent: Path, file: Path) -> None:
     It is CSV, or YAML if FILE ends in .yaml, and is printed unless -o names a new file.
     """
     from intentc import api
+    from intentc.intent.inventory import form_of
 
     if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise click.UsageError("The inventory is CSV or YAML. Name it FILE.csv: any spreadsheet opens that.")
-    if _write_new(file, api.inventory(api.load(intent), "yaml" if file.suffix in (".yaml", ".yml") else "csv")):
+    if _write_new(file, api.inventory(api.load(intent), form_of(file))):
         click.echo(f"Wrote {file}. Fill in names and addresses, and name it under `inventory` in the intent.")
 
 
@@ -86,7 +87,6 @@ def plan(intent: Path, gpus: str | None, form: str) -> None:
     optics, is a finding.
     """
     from intentc import api
-    from intentc.api.compile import bom_csv
     from intentc.cli import plan_view
 
     if gpus is not None:
@@ -98,7 +98,7 @@ def plan(intent: Path, gpus: str | None, form: str) -> None:
         output.print_json(summary)
     else:
         if form == "csv":
-            click.echo(bom_csv(fabric), nl=False)
+            click.echo(api.bom_csv(fabric), nl=False)
         else:
             plan_view.one_size(summary)
         _remarks([summary], form)

@@ -60,10 +60,8 @@ _ANSIBLE_GROUPS = {"all", "ungrouped", "localhost", "host", "switch", "leaf", "s
 
 def host_name(value: str) -> str:
     if not re.fullmatch(r"[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?", value):
-        remedy = "use at most 63 letters, digits and hyphens, starting with a letter" + ", without the domain" * (
-            "." in value
-        )
-        raise BadValue(f"{value!r} is not a safe host name", remedy)
+        remedy = "use at most 63 letters, digits and hyphens, starting with a letter"
+        raise BadValue(f"{value!r} is not a safe host name", remedy + ", without the domain" * ("." in value))
     if value.lower() in _ANSIBLE_GROUPS:
         raise BadValue(f"{value!r} means something else in Ansible's inventory", "add a number to it")
     return value
@@ -122,13 +120,15 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
 }
 
 
+def form_of(path: Path) -> str:
+    return "yaml" if path.suffix.lower() in (".yaml", ".yml") else "csv"
+
+
 def read(path: Path) -> tuple[list[Row], list[Problem]]:
     """The rows, without the cells that are wrong, and a problem for each of those."""
     content, file = document.read_bytes(path), str(path)
     problems: list[Problem] = []
-    cells = (
-        _yaml_rows(content, file, problems) if path.suffix.lower() in (".yaml", ".yml") else _csv_rows(content, file)
-    )
+    cells = _yaml_rows(content, file, problems) if form_of(path) == "yaml" else _csv_rows(content, file)
     rows = []
     for line, own in cells:
         values = {}
