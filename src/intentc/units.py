@@ -1,4 +1,7 @@
-"""Quantities as people type them. Each parser takes text or a number, and raises BadValue with a remedy."""
+"""Quantities as people type them, and as messages show them.
+
+Each parser takes text or a number, and raises BadValue with a remedy.
+"""
 
 import math
 import re
@@ -115,6 +118,14 @@ def flag_or_ratio(value: object) -> bool | Fraction:
     return flag(value) if text(value).lower() in _FLAGS else ratio(value)
 
 
+def version(value: object) -> str:
+    """Dotted numbers. NCCL's tags and packages add a v or a build number, which say nothing more."""
+    found = re.fullmatch(r"v?([0-9]{1,6}(?:\.[0-9]{1,3}){0,2})(?:-[0-9]+)?", text(value))
+    if not found:
+        raise BadValue(f"{text(value)!r} is not a version", "write it as 5.18 or 2.30.7")
+    return found[1]
+
+
 def choice(known: Callable[[], Iterable[str]]) -> Callable[[object], str]:
     """One of the known words, in any letter case, with - or _ between its parts."""
 
@@ -141,14 +152,6 @@ def show_ratio(value: Fraction) -> str:
 
 def plural(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
-def version(value: object) -> str:
-    """Dotted numbers. NCCL's tags and packages add a v or a build number, which say nothing more."""
-    found = re.fullmatch(r"v?([0-9]{1,6}(?:\.[0-9]{1,3}){0,2})(?:-[0-9]+)?", text(value))
-    if not found:
-        raise BadValue(f"{text(value)!r} is not a version", "write it as 5.18 or 2.30.7")
-    return found[1]
 
 
 def some(names: Sequence[str], shown: int = 3) -> str:

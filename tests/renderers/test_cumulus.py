@@ -1,6 +1,5 @@
 import itertools
 import re
-from dataclasses import replace
 from ipaddress import ip_interface, ip_network
 
 import pytest
@@ -151,7 +150,7 @@ def test_only_a_class_reaches_its_priority_and_queue():
     for priorities, dscps in zip(itertools.permutations(range(1, 8), 3), choices, strict=False):
         roce, cnp, storage = map(TrafficClass, dscps, priorities)
         for third in (storage, None):
-            fabric.qos = replace(fabric.qos, roce=roce, cnp=cnp, storage=third)
+            fabric.qos = fabric.qos._replace(roce=roce, cnp=cnp, storage=third)
             qos = cumulus.config(fabric, fabric.switches[0])["qos"]
             wanted = {c.dscp: (c.priority, queue) for c, queue in zip(fabric.qos.classes, (3, 6, 4), strict=False)}
             taken = {each.priority for each in fabric.qos.classes}

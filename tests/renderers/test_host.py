@@ -1,7 +1,6 @@
 """The hosts' files as text, and before the judges. test_host_scripts.py runs the scripts."""
 
 import re
-from dataclasses import replace
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 
@@ -45,7 +44,7 @@ def generate(fabric, root):
 def test_nccl_conf_and_nccl_sh_give_the_same_values():
     awkward = "it's $(echo run) `x` \\ a=b"
     fabric = support.fabric(DUAL)
-    fabric.nccl = replace(fabric.nccl, extra=(("NCCL_DEBUG_FILE", awkward), ("NCCL_IB_TC", "104")))
+    fabric.nccl = fabric.nccl._replace(extra=(("NCCL_DEBUG_FILE", awkward), ("NCCL_IB_TC", "104")))
     found = files(fabric)
     conf = nccl_conf(found["nccl.conf"])
     shell = support.run("sh", "-c", found["nccl.sh"] + "env", env={"PATH": "/usr/bin:/bin"}).stdout

@@ -9,11 +9,10 @@ import click
 
 from intentc import spreadsheet
 from intentc.cli import output
+from intentc.fabric.model import PLURALS
 from intentc.units import plural
 
 Summary = dict[str, Any]
-
-_TIERS = {"leaf": "leaves", "spine": "spines", "core": "cores", "cross_plane": "cross-plane switches"}
 
 
 def one_size(summary: Summary) -> None:
@@ -79,7 +78,7 @@ def _figures(size: Summary) -> list[dict[str, Any]]:
         parts.setdefault(part["kind"], Counter())[f"{part['kind']}: {part['part']}"] = part["count"]
     shape = {
         "hosts": size["hosts"],
-        **{label: size["switches"][tier] for tier, label in _TIERS.items()},
+        **{label: size["switches"][tier] for tier, label in PLURALS.items()},
         "links": size["links"],
         "oversubscription": size["oversubscription"] if size["switches"]["spine"] else None,
     }

@@ -74,9 +74,8 @@ class Addressing:
 
     def loopback(self, place: Place) -> int:
         tier = _subnet(self.loopbacks, self.loopbacks.length + bits(len(TIERS)), TIERS.index(place.tier))
-        return _subnet(tier, tier.length + bits(self.sizing.shape.planes), place.plane or 0).address + self.serial(
-            place
-        )
+        plane = _subnet(tier, tier.length + bits(self.sizing.shape.planes), place.plane or 0)
+        return plane.address + self.serial(place)
 
     def serial(self, place: Place) -> int:
         """A number from 1 that is unique within a tier and plane."""

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from intentc.catalog.optics import Optics
 from intentc.errors import suggest
+from intentc.fabric.bundles import Bundle, Socket, lower_socket, own_socket
 from intentc.fabric.deployment import Deployment
-from intentc.fabric.links import Bundle, Socket, bundles, lower_socket, own_socket
 from intentc.fabric.model import TIERS, Host
 from intentc.fabric.racks import racks
 from intentc.units import some
@@ -84,7 +84,7 @@ def _devices(fabric: Deployment) -> Iterator[Line]:
 
 def _optics(fabric: Deployment) -> Iterator[Line]:
     alike: dict[tuple[str, int, Optics], list[Bundle]] = defaultdict(list)
-    for bundle in bundles(fabric, fabric.optics):
+    for bundle in fabric.bundles:
         alike[bundle.upper.role, bundle.metres, bundle.optics].append(bundle)
     modules: Counter[tuple[str, int, int, str]] = Counter()
     trunks: Counter[tuple[str, int, int, str]] = Counter()

@@ -1,5 +1,6 @@
 """Makes the devices and cables them, with each NIC pinned to a leaf of its rail."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
@@ -22,8 +23,11 @@ class Cabling:
         self.groups = sum(start < self.present_hosts for start in self.sizing.group_starts[:-1])
         self.switches = {place: self._switch(place) for place in naming.places(self.sizing, self.groups)}
         self.hosts = list(self._hosts())
+        rows: dict[Place, list[Switch]] = defaultdict(list)  # by the place of the first
         for place, switch in self.switches.items():
-            self._join_upwards(place, switch)
+            rows[place._replace(number=0)].append(switch)
+        for place, switch in self.switches.items():
+            self._join_upwards(place, switch, rows)
 
     @property
     def devices(self) -> list[Host | Switch]:
@@ -91,15 +95,12 @@ class Cabling:
                         assert leaf.aggregate
                         address, port = leaf.aggregate.address + 2 * slot, leaf.ports[slot]
                         port.peer, port.peer_port, port.address = host, len(host.ports), address + 1
-                        name, rdma = names(nic, plane)
-                        host.ports.append(
-                            HostPort(
-                                name, rdma, nic, plane, rail, address, reach(plane, rail), port.cable, (), leaf, slot
-                            )
-                        )
+                        (name, rdma), routes = names(nic, plane), reach(plane, rail)
+                        end = HostPort(name, rdma, nic, plane, rail, address, routes, leaf, slot, port.cable)
+                        host.ports.append(end)
                 yield host
 
-    def _join_upwards(self, place: Place, lower: Switch) -> None:
+    def _join_upwards(self, place: Place, lower: Switch, rows: dict[Place, list[Switch]]) -> None:
         sizing, shape = self.sizing, self.shape
         spread = {"leaf": sizing.to_spines, "spine": sizing.to_top}.get(place.tier)
         if not spread or not sizing.to_spines:
@@ -114,8 +115,7 @@ class Cabling:
         else:
             first, seat = Place("cross_plane"), (place.plane or 0) * sizing.to_spines.over + place.number
         uplinks, links = iter(lower.ports[-spread.uplinks :]), spread.links
-        for number in range(spread.over):
-            upper = self.switches[Place(*first[:4], number)]
+        for upper in rows[first]:
             for down in upper.ports[seat * links : (seat + 1) * links]:
                 up = next(uplinks)
                 up.peer, up.peer_port, down.peer, down.peer_port = upper, down.index, lower, up.index

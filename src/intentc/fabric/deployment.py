@@ -6,7 +6,7 @@ from decimal import Decimal
 from intentc.catalog.hosts import host_profiles
 from intentc.catalog.optics import reaches
 from intentc.fabric import hazards, planner, provisioning, scheduling
-from intentc.fabric.links import Pins
+from intentc.fabric.bundles import Bundle, Pins, bundles
 from intentc.fabric.model import Fabric
 from intentc.intent.deployment import Bom, Scheduler
 from intentc.intent.model import Intent
@@ -15,7 +15,7 @@ from intentc.intent.problems import Problems
 
 @dataclass(slots=True, eq=False)
 class Deployment(Fabric):
-    optics: Pins
+    bundles: list[Bundle]
     bom: Bom
     domain_kw: Decimal
     domains_per_rack: int
@@ -37,17 +37,18 @@ def plan(intent: Intent, problems: Problems) -> Deployment:
     # A design's figures are for its own hosts. Those of another size take them by the GPU.
     design, shape, usual = fabric.design, fabric.sizing.shape, host_profiles()[fabric.design.host_profile]
     usual_gpus, gpus = usual.gpus * usual.hosts_per_domain, shape.nics * shape.hosts_per_domain
+    bundled = list(bundles(fabric, pins))
     pulled = scheduling.pulled_trays(intent, fabric)
     fabric.notes += [*scheduling.notes(intent, fabric, pulled), *provisioning.notes(first_boot)]
     return Deployment(
         **{field.name: getattr(fabric, field.name) for field in fields(Fabric)},
-        optics=pins,
+        bundles=bundled,
         bom=intent.bom,
         domain_kw=intent.bom.domain_power or Decimal(str(design.domain_kw)) * gpus / usual_gpus,
         domains_per_rack=intent.bom.domains_per_rack or max(1, design.domains_per_rack * usual_gpus // gpus),
         scheduler=intent.scheduler,
         pulled_trays=pulled,
-        hazards=hazards.find(intent, fabric, pins),
+        hazards=hazards.find(intent, fabric, bundled),
         first_boot=first_boot,
     )
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from intentc.errors import BadValue, suggest
 from intentc.fabric import raw
-from intentc.fabric.cables import set_length
+from intentc.fabric.lengths import set_length
 from intentc.fabric.model import Decision, Host, Port, Switch
 from intentc.fabric.shape import SIZE_KEYS
 from intentc.intent.model import Intent

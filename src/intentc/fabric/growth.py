@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from intentc.catalog.designs import Design
 from intentc.fabric import shape
 from intentc.fabric.hardware import Hardware
-from intentc.fabric.model import TIERS, Switch
-from intentc.fabric.reasons import PLURALS, Row
+from intentc.fabric.model import PLURALS, TIERS, Switch
+from intentc.fabric.reasons import Row
 from intentc.intent.model import Intent, Scale
 from intentc.intent.problems import Problems
 

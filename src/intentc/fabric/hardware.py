@@ -62,10 +62,10 @@ def _profile(intent: Intent, design: Design, problems: Problems) -> HostProfile:
     # The catalog's addresses are facts about the catalog's machine alone.
     same_machine = gpus == base.gpus and nic is base.nic
     pci = own.pci if own.pci is not None else base.pci if same_machine else None
-    if pci is not None and (len(pci) != gpus or len({address[:-2] for address in pci}) != gpus):
-        message = f"a host has {gpus} NICs, so it needs {gpus} different addresses"
-        remedy = "list the first function of each compute NIC once, in GPU order"
-        problems.add("hosts.pci", message, remedy, given=("hosts", "design"))
+    try:
+        check_pci(pci, gpus)
+    except BadValue as error:
+        problems.add("hosts.pci", str(error), error.remedy, given=("hosts", "design"))
         pci = None
     return replace(
         base,
@@ -77,6 +77,12 @@ def _profile(intent: Intent, design: Design, problems: Problems) -> HostProfile:
         management_interface=own.management_interface or base.management_interface,
         driver=own.driver or base.driver,
     )
+
+
+def check_pci(pci: tuple[str, ...] | None, gpus: int) -> None:
+    if pci is not None and (len(pci) != gpus or len({address[:-2] for address in pci}) != gpus):
+        message = f"a host has {gpus} NICs, so it needs {gpus} different addresses"
+        raise BadValue(message, "list the first function of each compute NIC once, in GPU order")
 
 
 def _planes_and_speed(

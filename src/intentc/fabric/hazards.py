@@ -7,7 +7,7 @@ from typing import Literal
 
 from intentc.catalog.optics import reach_for
 from intentc.fabric import roster
-from intentc.fabric.links import Pins, bundles
+from intentc.fabric.bundles import Bundle
 from intentc.fabric.model import Fabric, Host, Switch
 from intentc.intent.model import Intent
 from intentc.intent.problems import Problems
@@ -28,8 +28,8 @@ class Hazard:
     line: int | None = None
 
 
-def find(intent: Intent, fabric: Fabric, pins: Pins) -> list[Hazard]:
-    found = [*_shared_feeds(fabric), *_beyond_reach(fabric, pins)]
+def find(intent: Intent, fabric: Fabric, bundles: list[Bundle]) -> list[Hazard]:
+    found = [*_shared_feeds(fabric), *_beyond_reach(fabric, bundles)]
     if not found:
         return []
     entries = roster.roster(intent, fabric.sizing, Problems(intent.document))
@@ -70,9 +70,9 @@ def _feeds(switch: Switch) -> dict[str, str]:
     return {feed.casefold(): feed for feed in switch.asset.power_feeds}
 
 
-def _beyond_reach(fabric: Fabric, pins: Pins) -> Iterator[Hazard]:
+def _beyond_reach(fabric: Fabric, bundles: list[Bundle]) -> Iterator[Hazard]:
     seen = set()
-    too_long = (bundle for bundle in bundles(fabric, pins) if bundle.metres > bundle.optics.reach.metres)
+    too_long = (bundle for bundle in bundles if bundle.metres > bundle.optics.reach.metres)
     for upper, port, reach in ((each.upper, port, each.optics.reach) for each in too_long for port in each.ports):
         lower, segment = port.peer, "host" if upper.role == "leaf" else upper.role
         if not lower or (lower, port.cable) in seen:

@@ -4,8 +4,8 @@ from intentc.catalog import nccl
 from intentc.catalog.systems import System, version
 from intentc.errors import BadValue, suggest
 from intentc.fabric import policy
-from intentc.fabric.cables import check_length
 from intentc.fabric.hardware import Hardware, SwitchKind
+from intentc.fabric.lengths import check_length
 from intentc.fabric.model import Nccl, Tier
 from intentc.fabric.shape import SIZE_KEYS
 from intentc.fabric.sizing import Sizing

@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from intentc.catalog.designs import Design
 from intentc.catalog.ecn import Ecn
@@ -23,25 +23,23 @@ if TYPE_CHECKING:
 
 Tier = Literal["leaf", "spine", "core", "cross_plane"]
 TIERS: tuple[Tier, ...] = ("leaf", "spine", "core", "cross_plane")
+PLURALS = {"leaf": "leaves", "spine": "spines", "core": "cores", "cross_plane": "cross-plane switches"}
 Facing = Literal["host", "down", "up"]
 
 
-@dataclass(frozen=True, slots=True)
-class TrafficClass:
+class TrafficClass(NamedTuple):
     dscp: int
     priority: int
 
 
-@dataclass(frozen=True, slots=True)
-class Watchdog:
+class Watchdog(NamedTuple):
     poll: int
     detect: int
     restore: int  # ignored by a system that has no such timer; the planner refuses an explicit value there
     action: str
 
 
-@dataclass(frozen=True, slots=True)
-class Qos:
+class Qos(NamedTuple):
     """The one definition from which the hosts' ToS, the NICs' PFC mask and every switch map come.
 
     No other DSCP may reach these classes' queues. The three priorities are distinct and never 0.
@@ -70,17 +68,25 @@ class Qos:
     def classes(self) -> tuple[TrafficClass, ...]:
         return (self.roce, self.cnp, self.storage) if self.storage else (self.roce, self.cnp)
 
+    @property
+    def marked(self) -> list[int]:
+        """The priorities that have ECN."""
+        return [each.priority for each in (self.roce if self.ecn else None, self.storage) if each]
 
-@dataclass(frozen=True, slots=True)
-class Permit:
+    @property
+    def pfc_mask(self) -> str:
+        """A 1 or a 0 for each of the eight priorities, as a NIC takes it."""
+        return ",".join("1" if self.pfc and priority == self.roce.priority else "0" for priority in range(8))
+
+
+class Permit(NamedTuple):
     """One entry of a route filter: routes of exactly `length` bits inside `prefix`."""
 
     prefix: Prefix
     length: int
 
 
-@dataclass(frozen=True, slots=True)
-class PeerGroup:
+class PeerGroup(NamedTuple):
     """The unnumbered eBGP sessions towards one neighbouring tier. What a filter does not permit, it denies."""
 
     facing: Literal["down", "up"]
@@ -88,14 +94,16 @@ class PeerGroup:
     announce: tuple[Permit, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Asset:
+class Asset(NamedTuple):
     """What the inventory knows about the box at a position."""
 
     rack: str | None = None
     power_feeds: tuple[str, ...] = ()
     serial: str | None = None
     mac: str | None = None
+
+
+UNLISTED = Asset()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -142,7 +150,7 @@ class Switch:
     peer_groups: tuple[PeerGroup, ...]  # empty on a leaf that has no spines
     ports: list[Port] = field(default_factory=list)  # by ascending index; any other data port stays shut
     mgmt_ip: str | None = None
-    asset: Asset = Asset()
+    asset: Asset = UNLISTED
     drained: bool = False  # BGP graceful shutdown
     raw: tuple[RawConfig, ...] = ()
     port_names: tuple[str, ...] = field(init=False, repr=False)  # of all the platform's data ports
@@ -173,10 +181,10 @@ class HostPort:
     rail: int
     address: int  # the even end of a /31; the gateway is the next address
     reach: tuple[Prefix, ...]  # narrowest first: its rail, then its plane and the whole pool where it may reach them
-    cable: int
-    dcqcn: tuple[tuple[str, int], ...]  # sysfs name and value; the rest keep the firmware's values
     leaf: Switch
     leaf_port: int
+    cable: int
+    dcqcn: tuple[tuple[str, int], ...] = ()  # sysfs name and value; the rest keep the firmware's values
 
 
 @dataclass(slots=True, eq=False)
@@ -190,7 +198,7 @@ class Host:
     profile: HostProfile
     ports: list[HostPort] = field(default_factory=list)  # by NIC, then plane
     mgmt_ip: str | None = None
-    asset: Asset = Asset()
+    asset: Asset = UNLISTED
 
     def port_name(self, index: int) -> str:
         return self.ports[index].name
@@ -206,8 +214,7 @@ class Decision:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Nccl:
+class Nccl(NamedTuple):
     version: str  # such as 2.30.7
     extra: tuple[tuple[str, str], ...]  # the user's own variables, which win over the derived ones
 

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from intentc.fabric import qos
 from intentc.fabric.addressing import ASNS_PER_PLANE, Addressing
 from intentc.fabric.hardware import SwitchKind
-from intentc.fabric.model import Decision, Fabric, Tier
+from intentc.fabric.model import PLURALS, Decision, Fabric, Tier
 from intentc.fabric.sizing import Sizing
 from intentc.intent.model import Intent
 from intentc.units import plural, show_ratio, show_size
 
 Row = tuple[str, str, str]  # name, value, reason
 
-PLURALS = {"leaf": "leaves", "spine": "spines", "core": "cores", "cross_plane": "cross-plane switches"}
 _ASKED = "set in the intent"
 
 

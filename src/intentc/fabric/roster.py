@@ -3,14 +3,15 @@
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from socket import inet_aton
 
+from intentc import ipv4
 from intentc.catalog.hosts import HostProfile, host_profiles
 from intentc.errors import BadValue, InputError, Problem, suggest
 from intentc.fabric import naming
 from intentc.fabric.addressing import Addressing
-from intentc.fabric.cables import set_length
 from intentc.fabric.cabling import Cabling
+from intentc.fabric.hardware import check_pci
+from intentc.fabric.lengths import set_length
 from intentc.fabric.model import Asset, Host, Switch
 from intentc.fabric.shape import SIZE_KEYS
 from intentc.fabric.sizing import Sizing
@@ -18,7 +19,6 @@ from intentc.intent import inventory
 from intentc.intent.inventory import Row
 from intentc.intent.model import Intent
 from intentc.intent.problems import Problems
-from intentc.ipv4 import Prefix
 
 _MOST_SUGGESTIONS = 5  # each compares a word with every position
 
@@ -156,11 +156,11 @@ def _reserve_lengths(intent: Intent, cabling: Cabling, entries: dict[str, Entry]
 
 
 def _check_address(intent: Intent, addressing: Addressing, device: Host | Switch, row: Row) -> None:
-    if not row.mgmt_ip or ":" in row.mgmt_ip:
+    address = ipv4.address(row.mgmt_ip or "")
+    if address is None:
         return
-    address = Prefix(int.from_bytes(inet_aton(row.mgmt_ip)), 32)
     for key, pool in (("hosts", addressing.hosts), ("loopbacks", addressing.loopbacks)):
-        if pool.covers(address):
+        if pool.covers(ipv4.Prefix(address, 32)):
             message = f"{row.mgmt_ip} is inside the fabric's pool {pool}, and management never shares the fabric"
             raise BadValue(message, f"correct it, or move `addressing.{key}` in the intent")
 
@@ -173,16 +173,13 @@ def _set_profile(intent: Intent, addressing: Addressing, device: Host | Switch, 
     usual, planes = device.profile, addressing.sizing.shape.planes
     own = host_profiles()[row.profile] if row.profile and row.profile != usual.name else usual
     speed = device.ports[0].leaf.platform.speed
-    if (own.gpus, own.hosts_per_domain) != (usual.gpus, usual.hosts_per_domain) or own.nic.port_speeds.get(
-        planes, 0
-    ) < speed:
+    same_size = (own.gpus, own.hosts_per_domain) == (usual.gpus, usual.hosts_per_domain)
+    if not same_size or own.nic.port_speeds.get(planes, 0) < speed:
         message = f"the {own.title} does not fit a place that is cabled for the {usual.title}"
         raise BadValue(message, f"use a profile with {usual.gpus} NICs of {planes} × {speed}G")
     if intent.routing.adaptive and not own.nic.adaptive_routing:
         raise BadValue(f"its {own.nic.title} cannot take adaptive routing", "use another profile, or turn that off")
-    if row.pci is not None and (len(row.pci) != own.gpus or len({address[:-2] for address in row.pci}) != own.gpus):
-        message = f"a host has {own.gpus} NICs, so it needs {own.gpus} different addresses"
-        raise BadValue(message, "list the first function of each compute NIC once, in GPU order")
+    check_pci(row.pci, own.gpus)
     device.profile = _profile(own, row.pci or own.pci, usual.management_interface, usual.driver)
 
 

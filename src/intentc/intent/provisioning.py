@@ -21,7 +21,7 @@ class SshKey(NamedTuple):
 
 def _ssh_key(value: object) -> SshKey:
     """No message repeats the value, which may be a private key. The comment is dropped, so it reaches no script."""
-    written = units.text(value).strip()
+    written = units.text(value)
     remedy = "paste the one line of a .pub file, such as ~/.ssh/id_ed25519.pub, with no options before it"
     if "PRIVATE KEY" in written:
         raise BadValue("this is a private key: remove it, and replace it if the file was shared", remedy)

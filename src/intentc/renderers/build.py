@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 from intentc import workers
 from intentc.fabric.deployment import Deployment
@@ -23,28 +24,36 @@ def render(fabric: Deployment) -> Files:
 
 
 def parts(fabric: Deployment) -> list[Callable[[], Files]]:
-    """The same in parts that can be rendered side by side."""
+    """The same in parts that can be rendered side by side, and that take about as long on two cores."""
+    first, *others = workers.shares(fabric.switches, spared=1)
     return [
-        partial(_all_but_switches, fabric),
-        *(partial(_switches, fabric, s) for s in workers.shares(fabric.switches, spared=1)),
+        partial(_hosts_and_services, fabric),
+        lambda: chain(_links(fabric), _switches(fabric, first)),
+        *(partial(_switches, fabric, share) for share in others),
     ]
 
 
-def _switches(fabric: Deployment, switches: Sequence[Switch]) -> Files:
-    for switch in track(switches, "Rendering switches"):
-        for name, content in _SWITCH_RENDERERS[switch.system.nos](fabric, switch).items():
-            yield f"switches/{switch.name}/{name}", content
-
-
-def _all_but_switches(fabric: Deployment) -> Files:
-    yield from site.render(fabric)
-    yield "bom.csv", bom.csv(fabric).encode()
+def _hosts_and_services(fabric: Deployment) -> Files:
+    yield "README.md", site.readme(fabric).encode()
+    yield "inventory.yaml", site.inventory(fabric).encode()
     yield from scheduler.render(fabric)
     yield from provision.render(fabric)
     yield "acceptance.sh", acceptance.render(fabric)
     for server in track(fabric.hosts, "Rendering hosts"):
         for name, content in host.render(fabric, server).items():
             yield f"hosts/{server.name}/{name}", content
+
+
+def _links(fabric: Deployment) -> Files:
+    yield "cabling.csv", site.cabling(fabric).encode()
+    yield "topology.dot", site.topology(fabric).encode()
+    yield "bom.csv", bom.csv(fabric).encode()
+
+
+def _switches(fabric: Deployment, switches: Sequence[Switch]) -> Files:
+    for switch in track(switches, "Rendering switches"):
+        for name, content in _SWITCH_RENDERERS[switch.system.nos](fabric, switch).items():
+            yield f"switches/{switch.name}/{name}", content
 
 
 def devices(fabric: Deployment) -> list[Device]:

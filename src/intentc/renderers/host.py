@@ -44,17 +44,17 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 
 class _Port(NamedTuple):
-    """A port without its address and leaf: what is the same on hosts of one kind."""
+    """The fields of a HostPort that are the same on hosts of one kind."""
 
-    netdev: str
-    rdma: str
+    name: str
+    rdma_name: str
     nic: int
     plane: int
     cable: int
     dcqcn: tuple[tuple[str, int], ...]
 
 
-_PORT = attrgetter("name", "rdma_name", "nic", "plane", "cable", "dcqcn")
+_PORT = attrgetter(*_Port._fields)
 _ROUTES = attrgetter("name", "nic", "plane", "reach")
 
 
@@ -97,9 +97,7 @@ def _shared_files(
         "ports": ports,
         "qos": qos,
         "version": network.nccl.version,
-        "settings": settings(network, profile, [Device(port.rdma, port.nic, port.plane) for port in ports]),
-        "pfc_mask": ",".join("1" if qos.pfc and priority == qos.roce.priority else "0" for priority in range(8)),
-        "ecn_priorities": [c.priority for c in (qos.roce if qos.ecn else None, qos.storage) if c],
+        "settings": settings(network, profile, [Device(port.rdma_name, port.nic, port.plane) for port in ports]),
         "cables": _netdevs_by(ports, lambda port: port.cable) if qos.pfc else {},
         "tunings": _netdevs_by((port for port in ports if port.dcqcn), lambda port: port.dcqcn),
         "parameters": dcqcn_parameters(),
@@ -122,7 +120,7 @@ def _pci_address(profile: HostProfile, port: _Port) -> str:
 def _netdevs_by(ports: Iterable[_Port], key: Callable[[_Port], _Key]) -> dict[_Key, list[str]]:
     groups = defaultdict(list)
     for port in ports:
-        groups[key(port)].append(port.netdev)
+        groups[key(port)].append(port.name)
     return groups
 
 

@@ -1,4 +1,4 @@
-"""The package's templates. They hold layout only; what goes into them is decided in Python."""
+"""The package's templates. What goes into them is decided in Python."""
 
 from functools import cache
 from shlex import quote

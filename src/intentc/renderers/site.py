@@ -1,20 +1,12 @@
 """The files that describe the whole site: the cabling plan, PTM's graph, Ansible's inventory and the README."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from intentc.fabric.deployment import Deployment
-from intentc.fabric.links import bundles
 from intentc.fabric.model import TIERS, Fabric, Host, Switch
 from intentc.renderers import host, yamltext
 from intentc.renderers.jinja import template
-
-
-def render(fabric: Deployment) -> Iterator[tuple[str, bytes]]:
-    yield "README.md", readme(fabric).encode()
-    yield "cabling.csv", cabling(fabric).encode()
-    yield "topology.dot", topology(fabric).encode()
-    yield "inventory.yaml", inventory(fabric).encode()
 
 
 def cabling(fabric: Deployment) -> str:
@@ -24,7 +16,7 @@ def cabling(fabric: Deployment) -> str:
     """
     places = {switch: f"{switch.plane},{'' if switch.rail is None else switch.rail}" for switch in fabric.switches}
     lines = ["a_device,a_port,b_device,b_port,speed,plane,rail,length,optics\n"]
-    for upper, ports, metres, optics in bundles(fabric, fabric.optics):
+    for upper, ports, metres, optics in fabric.bundles:
         speed, parts = f"{fabric.speed}G", f"{metres}m,{optics}"
         for port in ports:
             lower = port.peer

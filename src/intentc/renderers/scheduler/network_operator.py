@@ -87,7 +87,6 @@ def _file(fabric: Deployment, objects: list[tuple[str, str, dict[str, Any]]]) ->
 
 def _templates(fabric: Deployment, kind: NicKind) -> Iterator[tuple[str, str, dict[str, Any]]]:
     qos, nodes = fabric.qos, {FABRIC_LABEL: fabric.name, NICS_LABEL: kind.name}
-    mask = ",".join("1" if qos.pfc and priority == qos.roce.priority else "0" for priority in range(8))
     # roceOptimized sends CNPs with DSCP 4. The raw values are applied after it.
     cnp = (("cnp_dscp", qos.cnp.dscp), ("cnp_802p_prio", qos.cnp.priority))
     raw = [
@@ -98,7 +97,7 @@ def _templates(fabric: Deployment, kind: NicKind) -> Iterator[tuple[str, str, di
     template = {
         "numVfs": _VFS,
         "linkType": "Ethernet",
-        "roceOptimized": {"enabled": True, "qos": {"trust": "dscp", "pfc": mask, "tos": qos.tos}},
+        "roceOptimized": {"enabled": True, "qos": {"trust": "dscp", "pfc": qos.pfc_mask, "tos": qos.tos}},
         "rawNvConfig": raw,
     }
     selector = {"nicType": kind.pci_id, "pciAddresses": list(kind.pci)}

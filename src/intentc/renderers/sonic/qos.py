@@ -26,7 +26,7 @@ def qos_tables(layout: Layout) -> Tables:
         **_watchdog(qos, names),
         "FLEX_COUNTER_TABLE": {
             group: {"FLEX_COUNTER_STATUS": "enable"}
-            for group, needed in (("PFCWD", qos.watchdog), ("WRED_ECN_QUEUE", _marked(qos)))
+            for group, needed in (("PFCWD", qos.watchdog), ("WRED_ECN_QUEUE", qos.marked))
             if needed
         },
     }
@@ -38,10 +38,6 @@ def _priorities(qos: Qos) -> list[int]:
 
 def _lossless(qos: Qos) -> int | None:
     return qos.roce.priority if qos.pfc else None
-
-
-def _marked(qos: Qos) -> list[int]:
-    return [each.priority for each in (qos.roce if qos.ecn else None, qos.storage) if each]
 
 
 def _strings(fields: Mapping[Any, object]) -> Row:
@@ -75,7 +71,6 @@ def _classes(sku: Hwsku, qos: Qos, names: list[str]) -> Tables:
 
 
 def _queues(qos: Qos, ecn: Ecn, names: list[str]) -> Tables:
-    marked = _marked(qos)
     weights = (
         {0: 10, qos.roce.priority: 60, qos.storage.priority: 30} if qos.storage else {0: 50, qos.roce.priority: 50}
     )
@@ -85,7 +80,7 @@ def _queues(qos: Qos, ecn: Ecn, names: list[str]) -> Tables:
         name = f"{NAME}_Q{queue}"
         schedulers[name] = {"type": "DWRR", "weight": str(weights[queue])} if queue in weights else {"type": "STRICT"}
         queues[queue] = {"scheduler": name}
-    for queue in marked:
+    for queue in qos.marked:
         queues[queue]["wred_profile"] = NAME
     # Nothing here meters or colours packets, so all of them are green.
     wred = {
@@ -96,7 +91,7 @@ def _queues(qos: Qos, ecn: Ecn, names: list[str]) -> Tables:
         "green_drop_probability": ecn.pmax,
     }
     return {
-        "WRED_PROFILE": {NAME: _strings(wred)} if marked else {},
+        "WRED_PROFILE": {NAME: _strings(wred)} if qos.marked else {},
         "SCHEDULER": schedulers,
         "QUEUE": _per_port(names, queues),
     }

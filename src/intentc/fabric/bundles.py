@@ -1,4 +1,4 @@
-"""Each link with its optics. The cabling plan and the bill of materials both come from here, so they cannot differ."""
+"""The links with their optics. The cabling plan and the bill of materials both come from here, so they agree."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -31,12 +31,12 @@ def bundles(fabric: Fabric, pins: Pins) -> Iterator[Bundle]:
         likeness = attrgetter("cable", "peer.profile.nic" if upper.role == "leaf" else "peer.platform")
         for (metres, lower), alike in groupby(upper.downlinks, likeness):
             for longer, ports in groupby(alike, raised.get):
-                reach = longer or needed_reach(fabric, pins, upper.role, metres)
+                reach = longer or _needed(fabric, pins, upper.role, metres)
                 parts = optics(fabric.speed, _cage(lower, fabric.planes), switch_cage(upper.platform), reach.metres)
                 yield Bundle(upper, list(ports), metres, parts)
 
 
-def needed_reach(fabric: Fabric, pins: Pins, role: str, metres: int) -> Reach:
+def _needed(fabric: Fabric, pins: Pins, role: str, metres: int) -> Reach:
     """Of one link by itself, under a switch of this role."""
     return pins.get(role) or reach_for(fabric.speed, metres)
 
@@ -67,7 +67,7 @@ def _raised(fabric: Fabric, pins: Pins) -> dict[Port, Reach]:
     A port that is kept for a long cable does the same, so that its arrival changes no module.
     """
     lengths = {port.cable for switch in fabric.switches for port in switch.ports}
-    own = {(role, metres): needed_reach(fabric, pins, role, metres) for role in TIERS for metres in lengths}
+    own = {(role, metres): _needed(fabric, pins, role, metres) for role in TIERS for metres in lengths}
     if len(set(own.values())) < 2:
         return {}
     sharing = defaultdict(list)
