@@ -1,8 +1,13 @@
+import re
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+
 import pytest
 from linting import subject
 
 from intentc.errors import InputError
-from intentc.validators import house
+from intentc.validators import house, house_patterns
 
 RULES = "rules:\n- {name: a, require: log syslog}\n- {name: b, under: router bgp, forbid: neighbor . allowas-in}\n"
 
@@ -35,3 +40,27 @@ def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(house, "find_spec", lambda _: None)
     with pytest.raises(InputError, match="pip install"):
         load(tmp_path, RULES)
+
+
+@pytest.mark.parametrize("key", ["require", "forbid", "require: x, under"])
+def test_a_pattern_that_never_ends_is_stopped_and_named(tmp_path, monkeypatch, key):
+    pytest.importorskip("ciscoconfparse")
+    monkeypatch.setattr(house_patterns, "MAX_SECONDS", 0.2)
+    fabric = subject({"a/frr.conf": f"router bgp 1\nneighbor G description {'x' * 200}\n"})
+    fabric.memo["house_rules"] = load(tmp_path, RULES + f"- {{name: slow, {key}: '(.*)*!'}}\n")
+    with pytest.raises(InputError, match=r"rules\.yaml:4: .*`\(\.\*\)\*!`, of the rule 'slow'"):
+        list(house.house_rule(fabric))
+    assert (signal.getitimer(signal.ITIMER_VIRTUAL)[0], signal.getsignal(signal.SIGVTALRM)) == (0, signal.SIG_DFL)
+
+
+def test_the_time_is_shared_by_all_patterns_and_lines(monkeypatch):
+    monkeypatch.setattr(house_patterns.time, "process_time", count(step=3).__next__)
+    matcher, pattern = house_patterns.Matcher(), re.compile("a")
+    assert [matcher.matching(pattern, {line}) for line in ("a", "b", "a", "ab")] == [{"a"}, set(), {"a"}, {"ab"}]
+    with pytest.raises(house_patterns.OutOfTime):
+        matcher.matching(re.compile("b"), {"b"})
+
+
+def test_patterns_match_outside_the_main_thread():
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(house_patterns.Matcher().matching, re.compile("a"), {"a", "b"}).result() == {"a"}

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, PlainValidator, model_validator
 
 from intentc import units, validation
+from intentc.document import Document
 from intentc.errors import BadValue
 from intentc.validation import Model
 
@@ -43,5 +44,6 @@ class _File(Model):
     """A list of rules, each with `name`, and `require` or `forbid`."""
 
 
-def read(path: Path) -> tuple[Entry, ...]:
-    return validation.read(_File, path)[0].rules
+def read(path: Path) -> tuple[tuple[Entry, ...], Document]:
+    file, source = validation.read(_File, path)
+    return file.rules, source
