@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from linting import built, edit, edit_tree, expected, lint, matching
+from linting import built, edit, edit_tree, expected, lint, matching, subject
 from support import SYSTEMS
 
 from intentc import api
@@ -282,3 +282,12 @@ def test_scope_from_the_configuration_file(nos, tmp_path):
 
     assert faults() == {"link/subnet"}
     assert faults(host) == faults(f"{leaf}:{port}") == faults(f"{host}:{nic}") == faults(leaf) == set()
+
+
+def test_switches_keep_the_order_of_their_files():
+    """It decides the order of findings, and whom a skip names, so no set may decide it."""
+    files = built()
+    for kept in (files, {path: text for path, text in files.items() if "spine" not in path}):
+        fabric = subject(kept)
+        assert list(fabric.topology.ports) == list(fabric.network.switches)
+        assert list(fabric.topology.island)[: len(fabric.network.switches)] == list(fabric.network.switches)

@@ -15,7 +15,7 @@ from intentc.routing import origins, statics
 from intentc.routing.failures import Failures
 from intentc.routing.graph import Graph, anchored
 from intentc.routing.hosts import subnet
-from intentc.routing.prefixes import Mask, bits, union
+from intentc.routing.prefixes import Mask, bits, repeated, union
 from intentc.routing.routers import Face, Router
 from intentc.routing.statics import Static
 
@@ -192,9 +192,7 @@ class _Flood:
             for sender in feed.senders:
                 self.heard_in[sender].append(feed)
         self.waiting: dict[Rank, dict[Router, list[tuple[Face, Offer]]]] = {}
-        once = twice = 0
-        for own in routes.local.values():
-            once, twice = once | own, twice | once & own
+        twice = repeated(routes.local.values())
         # ORIGIN cannot stand for two switches, nor be overridden.
         self.spelled_out = graph.prefixes.all if any(face.peering.as_override for face in routes.live) else twice
         self.of_origin: dict[int | None, Mask] = defaultdict(int)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from intentc.ipv4 import Prefix
 from intentc.routing import origins, statics
 from intentc.routing.hosts import subnet
-from intentc.routing.prefixes import Mask, bits, union
+from intentc.routing.prefixes import Mask, bits, repeated, union
 from intentc.routing.routers import Router
 
 if TYPE_CHECKING:
@@ -20,14 +20,12 @@ def doubts(graph: Graph) -> Iterator[tuple[Router, str]]:
     sources = {router: graph.prefixes.mask(own) for router, own in graph.announced.items()}
     for face, default in graph.defaults.items():
         sources[face.router] |= default
-    once = twice = 0
-    for own in sources.values():
-        once, twice = once | own, twice | once & own
+    in_bgp = union(sources.values())
     for router in graph.routers.values():
         yield from ((router, reason) for reason in _unbacked(graph, router))
         if router in graph.statics:
-            yield from ((router, reason) for reason in _of_statics(graph, router, sources, once))
-    yield from _unlike_origins(graph, sources, twice)
+            yield from ((router, reason) for reason in _of_statics(graph, router, sources, in_bgp))
+    yield from _unlike_origins(graph, sources)
 
 
 def _touches(graph: Graph, prefix: Prefix) -> bool:
@@ -82,10 +80,10 @@ def _in_fabric(graph: Graph, address: int) -> bool:
     return any(each.length for each in graph.prefixes.covering(Prefix(address, 32)))
 
 
-def _unlike_origins(graph: Graph, sources: dict[Router, Mask], twice: Mask) -> Iterator[tuple[Router, str]]:
+def _unlike_origins(graph: Graph, sources: dict[Router, Mask]) -> Iterator[tuple[Router, str]]:
     """Of two paths of one length, FRR takes that of a `network` over a redistributed one, and the model takes both."""
     prefixes = graph.prefixes
-    shared = union(route for route in bits(twice) if _touches(graph, prefixes.first(route)))
+    shared = union(route for route in bits(repeated(sources.values())) if _touches(graph, prefixes.first(route)))
     kinds: dict[tuple[Prefix, int], dict[bool, Router]] = defaultdict(dict)
     for router, own in sources.items() if shared else ():
         summaries = {subnet(each.prefix) for each in router.bgp.aggregates}

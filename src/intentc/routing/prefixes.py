@@ -75,6 +75,14 @@ def union(masks: Iterable[Mask]) -> Mask:
     return total
 
 
+def repeated(masks: Iterable[Mask]) -> Mask:
+    """The prefixes that more than one of them has."""
+    once = twice = 0
+    for mask in masks:
+        once, twice = once | mask, twice | once & mask
+    return twice
+
+
 def lowest(mask: Mask) -> Mask:
     return mask & -mask
 

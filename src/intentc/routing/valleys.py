@@ -69,15 +69,9 @@ class _Search:
         if feed not in self._kinds:
             kinds: dict[object, list[Face]] = {}
             for far in feed.senders:
-                kinds.setdefault(
-                    (
-                        far.router.bgp.asn,
-                        far.peering.allow_own_as,
-                        far.peering.own_as_as_origin,
-                        far.peering.as_override,
-                    ),
-                    [],
-                ).append(far)
+                own = far.peering
+                kind = far.router.bgp.asn, own.allow_own_as, own.own_as_as_origin, own.as_override
+                kinds.setdefault(kind, []).append(far)
             self._kinds[feed] = list(kinds.values())
         return self._kinds[feed]
 

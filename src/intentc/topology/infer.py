@@ -7,7 +7,7 @@ from intentc.facts.network import Link, Network
 from intentc.facts.switch import Port
 from intentc.ipv4 import dotted
 from intentc.topology import cables, layers, members, rails
-from intentc.topology.model import End, Topology, ends
+from intentc.topology.model import End, Topology, all_ends, ends
 from intentc.topology.tiers import Neighbours, tiers
 
 _ROLES = ("host", "leaf", "spine", "core")
@@ -18,7 +18,7 @@ def infer(network: Network, expected: Expected, scope: Scope) -> Topology:
     links = cables.merge(network, expected, topology)
     unusual = members.unusual(network, scope, links)
     if away := {link for link in unusual if any(members.foreign(network, scope, *end) for end in ends(link))}:
-        topology.foreign = {end for link in away for end in ends(link)}
+        topology.foreign = all_ends(away)
         links, unusual = ([link for link in each if link not in away] for each in (links, unusual))
     unread = members.unread_switches(network, expected, unusual)
     switches = members.switches(network, expected, scope, links, unread)
@@ -102,7 +102,7 @@ def _fabric_ports(network: Network, scope: Scope, topology: Topology, switches: 
 def _rail_nics(network: Network, scope: Scope, topology: Topology) -> None:
     """A NIC that is cabled to the fabric on other hosts is a rail NIC on this one too."""
     usual = set[str]().union(*(topology.peers.get(name, ()) for name in network.hosts))
-    foreign = topology.foreign | {end for link in topology.idle for end in ends(link)}
+    foreign = topology.foreign | all_ends(topology.idle)
     # With only some switches' files, the links reach only some of the rails.
     partial = all(file.kind == "lldp" for file in network.link_files)
     for name, host in network.hosts.items():

@@ -5,15 +5,15 @@ from collections.abc import Container
 from intentc.facts.expected import Expected, Scope
 from intentc.facts.host import MAIN_TABLE, Host, Nic
 from intentc.facts.network import Link, Network
+from intentc.topology.model import ends
 from intentc.topology.names import MANAGEMENT_PORT, is_switch_port, natural
 from intentc.topology.votes import groups
 
 
 def unread_switches(network: Network, expected: Expected, links: list[Link]) -> list[str]:
     """A device without files is a switch if its ports are named as a switch's are."""
-    read = network.switches.keys() | network.hosts.keys()
-    ends = (end for link in links for end in (link[:2], link[2:4]) if end[0] not in read)
-    return list(dict.fromkeys(name for name, port in ends if name in expected.switches or is_switch_port(port)))
+    unread = (end for link in links for end in ends(link) if not network.device(end[0]))
+    return list(dict.fromkeys(name for name, port in unread if name in expected.switches or is_switch_port(port)))
 
 
 def unusual(network: Network, scope: Scope, links: list[Link]) -> list[Link]:

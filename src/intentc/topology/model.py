@@ -1,5 +1,6 @@
 """The shape that rules, the route model and the analyses share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +13,10 @@ End = tuple[str, str]  # a device and its port
 
 def ends(link: Link) -> tuple[End, End]:
     return link[:2], link[2:4]
+
+
+def all_ends(links: Iterable[Link]) -> set[End]:
+    return {end for link in links for end in ends(link)}
 
 
 class Dispute(NamedTuple):

@@ -1,8 +1,10 @@
 """The rules that compare peers are a net under the others, and keep quiet where one of those has named the cause."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
-from intentc.validators.rule import REGISTERED, Fault, Rule, Subject
+from intentc.topology.votes import Outlier
+from intentc.validators.rule import REGISTERED, Check, Fault, Rule, Subject
 
 _NETS = ("bgp/unlike-peers", "syntax/drift")  # each yields to those before it
 ROUTING = ("syntax", "link", "bgp")
@@ -27,3 +29,13 @@ def explained(fabric: Subject, net: str, families: Iterable[str], device: str, p
             if device in blamed and not blamed.issuperset(peers):
                 return True
     return False
+
+
+def others(odd: Outlier[Any, Any], what: str = "hosts") -> str:
+    return f"the other half of the {what}" if odd.tied else f"most {what}"
+
+
+def reported(fabric: Subject, *checks: Check) -> Iterator[Fault]:
+    """The errors and warnings of other rules, for a rule that would only say the same less well."""
+    results = (result for check in checks for result in check(fabric))
+    return (result for result in results if isinstance(result, Fault) and result.severity != "note")

@@ -60,6 +60,9 @@ class Policy:
         ports = {name: tuple(each.ports if isinstance(each, Switch) else each.nics) for name, each in devices.items()}
         banned = {name: _matches(self.out_of_scope, name, ports[name]) for name in devices}
         inside = [name for name in devices if not banned[name][0]]
+        # Links may name devices whose files were not given, and patterns put those outside as well.
+        named = {end for file in network.link_files for link in file.links for end in (link.a, link.b)}
+        unread = {name for name in named - set(devices) if _matches(self.out_of_scope, name, ())[0]}
         unclaimed, first = set(inside), True
         for fabric in (*self.fabrics, None):
             members: dict[str, frozenset[str]] = {}  # each with its excluded ports
@@ -70,9 +73,6 @@ class Policy:
             unclaimed -= set(members)
             if not members and (fabric or not first):
                 continue
-            # Links may name devices whose files were not given, and patterns put those outside as well.
-            named = {end for file in network.link_files for link in file.links for end in (link.a, link.b)}
-            unread = {name for name in named - set(devices) if _matches(self.out_of_scope, name, ())[0]}
             scope = Scope(
                 assigned=frozenset(members if fabric else ()),
                 outside=frozenset(devices.keys() - members.keys() | unread),

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from intentc.facts.expected import Mode, TrafficClass
 from intentc.facts.hop import Hop, walk
@@ -18,8 +18,7 @@ _USUAL_PRIORITY = 3
 _USUAL_CNP = TrafficClass(48, 6)
 
 
-@dataclass(frozen=True, slots=True)
-class Classes:
+class Classes(NamedTuple):
     """Each is None where nothing tells."""
 
     dscp: int | None

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from intentc.facts.source import Severity
 from intentc.routing.forwarding import Hop, Way
 from intentc.routing.prefixes import lowest
+from intentc.routing.routers import Router
 from intentc.routing.valleys import Valley, valleys
+from intentc.topology.votes import outliers
 from intentc.validators.bgp.losses import losses
 from intentc.validators.bgp.sessions import down
-from intentc.validators.bgp.survey import Router, minority, model, not_modelled, provable, routers
+from intentc.validators.bgp.survey import model, not_modelled, provable, routers
 from intentc.validators.roce import classes
 from intentc.validators.rule import Fault, Results, Subject, once, rule
 
@@ -18,17 +20,17 @@ from intentc.validators.rule import Fault, Results, Subject, once, rule
 def misnumbered(fabric: Subject) -> dict[str, Fault]:
     """The switches whose ASN is not the intent's, or else not the one that those beside them share."""
     found = {}
-    pods = defaultdict(list)
+    pods: dict[object, dict[Router, int | None]] = defaultdict(dict)
     for name, router in routers(fabric).items():
         asn, planned = router.bgp.asn, fabric.expected.switches.get(name)
         if planned and asn != planned.asn:
             message = f"the ASN is {asn or 'not set'}, and the intent gives {planned.asn}"
             found[name] = Fault(name, message, f"use {planned.asn}", "bgp.asn")
         elif not planned and router.tier > 1 and router.leaves:
-            pods[router.tier, router.leaves].append((router, asn))
+            pods[router.tier, router.leaves][router] = asn
     for pod in pods.values():
-        for router, asn, usual in minority(pod, ties=False):
-            if usual:
+        for router, asn, usual, tied in outliers(pod):
+            if usual and not tied:
                 message = f"the ASN is {asn or 'not set'}, and the other switches above the same leaves share {usual}"
                 found[router.name] = Fault(router.name, message, f"use {usual}", "bgp.asn", severity="warning")
     return found
@@ -126,32 +128,6 @@ def valley(fabric: Subject) -> Results:
     yield from _static_valleys(fabric)
 
 
-@once
-def weakened(fabric: Subject) -> list[Fault]:
-    island, found = fabric.topology.island, []
-    told = {fault.device for fault in _valleys(fabric)} | model(fabric).graph.gaps.keys()
-    places = defaultdict(set)
-    for name, router in routers(fabric).items():
-        places[island.get(name), router.bgp.asn].add((router.tier, router.leaves))
-
-    def shared(router: Router) -> bool:
-        return len(places[island.get(router.name), router.bgp.asn]) > 1
-
-    for face in (
-        face for name, router in routers(fabric).items() if name not in told for face in router.faces.values()
-    ):
-        # Either is needed on a route's way down, where switches in different places share an ASN.
-        needless = {
-            ("allow_own_as", "allowas-in"): face.peering.allow_own_as and not (face.up and shared(face.router)),
-            ("as_override", "as-override"): face.peering.as_override and (face.up or not any(map(shared, face.far))),
-        }
-        for field, title in (each for each, is_on in needless.items() if is_on):
-            message = f"{title} is on towards the tier {'above' if face.up else 'below'}, and no route needs it"
-            spot = face.router.switch.where("bgp.neighbor", face.neighbors[0], field)
-            found.append(Fault(face.router.name, message, "remove it", spot=spot))
-    return found
-
-
 @rule("bgp/loop-detection", "warning")
 def loop_detection(fabric: Subject) -> Results:
     """A session between switches has allowas-in or as-override, and no route needs it.
@@ -160,4 +136,23 @@ def loop_detection(fabric: Subject) -> Results:
 
     Fix: Remove it.
     """
-    return weakened(fabric)
+    island = fabric.topology.island
+    told = {fault.device for fault in _valleys(fabric)} | model(fabric).graph.gaps.keys()
+    places = defaultdict(set)
+    for name, router in routers(fabric).items():
+        places[island.get(name), router.bgp.asn].add((router.tier, router.leaves))
+
+    def shared(router: Router) -> bool:
+        return len(places[island.get(router.name), router.bgp.asn]) > 1
+
+    untold = (router for name, router in routers(fabric).items() if name not in told)
+    for face in (face for router in untold for face in router.faces.values()):
+        # Either is needed on a route's way down, where switches in different places share an ASN.
+        needless = {
+            ("allow_own_as", "allowas-in"): face.peering.allow_own_as and not (face.up and shared(face.router)),
+            ("as_override", "as-override"): face.peering.as_override and (face.up or not any(map(shared, face.far))),
+        }
+        for field, title in (each for each, is_on in needless.items() if is_on):
+            message = f"{title} is on towards the tier {'above' if face.up else 'below'}, and no route needs it"
+            spot = face.router.switch.where("bgp.neighbor", face.neighbors[0], field)
+            yield Fault(face.router.name, message, "remove it", spot=spot)

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 
+from intentc.routing.routers import Router
 from intentc.validators.bgp.asns import misnumbered
 from intentc.validators.bgp.sessions import down
-from intentc.validators.bgp.survey import Router, routers
+from intentc.validators.bgp.survey import routers
 from intentc.validators.link.common import profiles
 from intentc.validators.rule import Fault, Results, Subject, once, rule
 

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from intentc.facts.bgp import Filter
 from intentc.ipv4 import Prefix
 from intentc.routing import policy
-from intentc.validators.bgp.survey import Router, minority, peer_sets
+from intentc.routing.routers import Router
+from intentc.topology.votes import outliers
+from intentc.validators.bgp.survey import peer_sets
 from intentc.validators.explained import ROUTING, explained
 from intentc.validators.rule import Fault, Results, Subject, rule
 
@@ -83,15 +85,13 @@ def unlike_peers(fabric: Subject) -> Results:
     """
     differences = []
     for peers in peer_sets(fabric):
-        by_title = defaultdict(list)
+        by_title: dict[str, dict[tuple[Router, Hashable], Setting]] = defaultdict(dict)
         for router in peers:
             for setting in _settings(router):
-                by_title[setting.title].append((router, setting))
+                by_title[setting.title][router, setting.value] = setting  # its faces may have several values
         for settings in by_title.values():
-            if len({setting.value for _, setting in settings}) < 2:
-                continue
-            places = {(router, setting.value): setting for router, setting in settings}
-            differences += [(r, places[r, value], usual, peers) for r, value, usual in minority(list(places))]
+            for odd in outliers({key: setting.value for key, setting in settings.items()}):
+                differences.append((odd.who[0], settings[odd.who], odd.usual, peers))
     named = set()
     for router, setting, usual, peers in differences:
         names = [each.name for each in peers]

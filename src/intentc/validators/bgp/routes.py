@@ -8,9 +8,10 @@ from intentc.ipv4 import Prefix
 from intentc.routing import policy
 from intentc.routing.origins import loopbacks
 from intentc.routing.prefixes import Mask, lowest, union
+from intentc.routing.routers import Router
 from intentc.units import plural
 from intentc.validators.bgp.losses import Blocked, losses, lost_way
-from intentc.validators.bgp.survey import Router, model, not_modelled, peer_sets, routers
+from intentc.validators.bgp.survey import model, not_modelled, peer_sets, routers
 from intentc.validators.rule import Fault, Results, Skip, Subject, once, rule
 
 
@@ -136,9 +137,16 @@ def undefined_filter(fabric: Subject) -> Results:
                     yield Fault(name, message, hint, spot=router.switch.where(aspect, next(iter(ports), None), field))
 
 
-@once
-def blocked(fabric: Subject) -> list[Fault | Skip]:
-    forwarding, found = model(fabric), list[Fault | Skip](not_modelled(fabric))
+@rule("bgp/route-blocked", "error")
+def route_blocked(fabric: Subject) -> Results:
+    """A filter stops a leaf's route on its way up to the top tier or down to the other leaves.
+
+    Why: The hosts behind that route lose those paths, or are cut off.
+
+    Fix: Permit the route: check the prefix, its range of lengths, and each action.
+    """
+    yield from not_modelled(fabric)
+    forwarding = model(fabric)
     graph = forwarding.graph
     for (face, side), lost in losses(fabric).blocked.items():
         router, names, (targets, sender, receiver) = face.router, getattr(face.peering, side), lost
@@ -160,16 +168,4 @@ def blocked(fabric: Subject) -> list[Fault | Skip]:
         aspect = "bgp.route_map" if names.route_map else "bgp.prefix_list"
         severity: Severity = "error" if targets & graph.host_targets else "warning"
         cause = f"the {side} filter {label} stops routes that must cross it"
-        found.append(Fault(router.name, message, hint, aspect, key=label, cause=cause, severity=severity))
-    return found
-
-
-@rule("bgp/route-blocked", "error")
-def route_blocked(fabric: Subject) -> Results:
-    """A filter stops a leaf's route on its way up to the top tier or down to the other leaves.
-
-    Why: The hosts behind that route lose those paths, or are cut off.
-
-    Fix: Permit the route: check the prefix, its range of lengths, and each action.
-    """
-    return blocked(fabric)
+        yield Fault(router.name, message, hint, aspect, key=label, cause=cause, severity=severity)

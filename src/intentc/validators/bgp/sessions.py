@@ -7,7 +7,7 @@ from intentc.ipv4 import Prefix, dotted
 from intentc.routing.sessions import End, Failure, Session
 from intentc.validators.bgp.survey import all_sessions, routers
 from intentc.validators.link.addresses import mismatched
-from intentc.validators.link.common import miscabled
+from intentc.validators.link.strays import miscabled
 from intentc.validators.rule import Fault, Results, Skip, Subject, once, rule
 
 _POINT_TO_POINT = 30

@@ -1,19 +1,16 @@
 """What the bgp rules share: each switch with its sessions, and the route model."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
-from typing import TypeVar
+from collections import defaultdict
+from collections.abc import Iterator
 
 from intentc.routing import routers as routing
 from intentc.routing.converge import converge
 from intentc.routing.forwarding import Forwarding
 from intentc.routing.graph import graph
 from intentc.routing.prefixes import Mask, union
-from intentc.routing.routers import Router as Router
+from intentc.routing.routers import Router
 from intentc.routing.sessions import Session, sessions
 from intentc.validators.rule import Skip, Subject, once
-
-Value = TypeVar("Value", bound=Hashable)
 
 
 @once
@@ -76,15 +73,3 @@ def peer_sets(fabric: Subject) -> list[list[Router]]:
         if router.faces:
             found[topology.island.get(name), topology.plane.get(name), router.tier, router.switch.nos].append(router)
     return list(found.values())
-
-
-def minority(values: list[tuple[Router, Value]], ties: bool = True) -> Iterator[tuple[Router, Value, Value]]:
-    """Each router that differs from most, with its value and theirs. Of two equal camps both differ, with `ties`."""
-    counts = Counter(value for _, value in values).most_common(3)
-    if len(counts) < 2:
-        return
-    (usual, most), (second, fewer) = counts[:2]
-    if 2 * most > len(values):
-        yield from ((router, value, usual) for router, value in values if value != usual)
-    elif ties and len(counts) == 2 and most == fewer:
-        yield from ((router, value, second if value == usual else usual) for router, value in values)

@@ -9,7 +9,8 @@ from intentc.facts.source import Severity
 from intentc.ipv4 import Prefix
 from intentc.routing.hosts import subnet
 from intentc.topology.votes import outliers
-from intentc.validators.host.rails import others, rails
+from intentc.validators.explained import others
+from intentc.validators.host.rails import rails
 from intentc.validators.link.common import side
 from intentc.validators.rule import Fault, Results, Skip, Subject, once, rule
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from intentc.facts.host import Host, Recipe
 from intentc.facts.source import Spot
 from intentc.topology.votes import Outlier, outliers
-from intentc.validators.host.rails import others, rails, reported
+from intentc.validators.explained import others, reported
+from intentc.validators.host.rails import rails
 from intentc.validators.rule import REGISTERED, Fault, Results, Subject, once, rule
 
 _ABOUT_NICS = ("host/", "lossless/nic", "lossless/dcqcn", "rail/pci-order", "plane/pci-order")

@@ -1,12 +1,11 @@
-"""Which NICs and RDMA devices of each host carry the GPUs' traffic, and how hosts are compared."""
+"""Which NICs and RDMA devices of each host carry the GPUs' traffic."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from intentc.facts.host import Host, Nic, RdmaDevice
-from intentc.topology.votes import Outlier
 from intentc.validators.nccl.values import parse
-from intentc.validators.rule import Check, Fault, Skip, Subject, once
+from intentc.validators.rule import Skip, Subject, once
 
 
 class Rails(NamedTuple):
@@ -51,13 +50,3 @@ def _chosen(host: Host) -> list[RdmaDevice]:
 def hostless(fabric: Subject) -> Iterator[Skip]:
     if not fabric.network.hosts:
         yield Skip("no host's files were read")
-
-
-def others(odd: Outlier[Any, Any], what: str = "hosts") -> str:
-    return f"the other half of the {what}" if odd.tied else f"most {what}"
-
-
-def reported(fabric: Subject, *checks: Check) -> Iterator[Fault]:
-    """The errors and warnings of other rules, for a rule that would only say the same less well."""
-    results = (result for check in checks for result in check(fabric))
-    return (result for result in results if isinstance(result, Fault) and result.severity != "note")

@@ -8,7 +8,8 @@ from intentc.facts.host import MAIN_TABLE
 from intentc.ipv4 import Prefix, dotted
 from intentc.routing.hosts import lookup
 from intentc.topology.votes import Outlier, outliers
-from intentc.validators.host.rails import Rails, hostless, others, rails, reported
+from intentc.validators.explained import others, reported
+from intentc.validators.host.rails import Rails, hostless, rails
 from intentc.validators.host.reach import (
     Routing,
     any_inside,

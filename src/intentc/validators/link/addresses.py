@@ -7,7 +7,8 @@ from intentc.ipv4 import Prefix
 from intentc.routing.hosts import subnet as network_of
 from intentc.topology.model import End
 from intentc.topology.votes import commonest
-from intentc.validators.link.common import cables, miscabled, nic_at, side
+from intentc.validators.link.common import cables, nic_at, side
+from intentc.validators.link.strays import miscabled
 from intentc.validators.rule import Fault, Results, Subject, once, rule
 
 

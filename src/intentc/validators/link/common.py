@@ -1,4 +1,4 @@
-"""What the link, rail and plane rules share."""
+"""The links, with the ports and NICs at their ends and their places in files."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -8,9 +8,10 @@ from intentc.facts.host import Nic
 from intentc.facts.network import Link
 from intentc.facts.source import Spot
 from intentc.facts.switch import Port, PortProfile
-from intentc.topology.model import End
-from intentc.topology.votes import commonest
+from intentc.topology.model import End, ends
 from intentc.validators.rule import Skip, Subject, once
+
+Cable = tuple[Link, Port | None, Nic | None, Port | None]
 
 
 class Side(NamedTuple):
@@ -22,7 +23,7 @@ class Side(NamedTuple):
 
 
 def words(link: Link) -> str:
-    return " to ".join(f"{device}:{port}" if port else device for device, port in (link[:2], link[2:4]))
+    return " to ".join(f"{device}:{port}" if port else device for device, port in ends(link))
 
 
 def unlinked(fabric: Subject) -> Iterator[Skip]:
@@ -40,7 +41,7 @@ def _places(fabric: Subject) -> dict[End, Spot]:
     places: dict[End, Spot] = {}
     for file, links in fabric.topology.listed.items():
         for link in links:
-            for end in (link[:2], link[2:4]):
+            for end in ends(link):
                 places.setdefault(end, Spot(file.source.path, link.line))
     return places
 
@@ -76,11 +77,11 @@ def live_ports(fabric: Subject) -> list[Side]:
 
 
 @once
-def _by_profiles(fabric: Subject) -> dict[tuple[PortProfile, PortProfile], list["Cable"]]:
+def _by_profiles(fabric: Subject) -> dict[tuple[PortProfile, PortProfile], list[tuple[Link, Port, Port]]]:
     found = defaultdict(list)
-    for cable in cables(fabric):
-        if cable[1] and cable[3]:
-            found[cable[1].profile, cable[3].profile].append(cable)
+    for link, lower, _, upper in cables(fabric):
+        if lower and upper:
+            found[lower.profile, upper.profile].append((link, lower, upper))
     return found
 
 
@@ -88,10 +89,7 @@ def switch_links(fabric: Subject, differ: Callable[[PortProfile, PortProfile], b
     """The links between two switch ports that are up, and whose profiles differ in that way."""
     for (one, other), alike in _by_profiles(fabric).items():
         if one.up and other.up and differ(one, other):
-            yield from ((Side(link.a, a), Side(link.b, b)) for link, a, _, b in alike if a and b)
-
-
-Cable = tuple[Link, Port | None, Nic | None, Port | None]
+            yield from ((Side(link.a, a), Side(link.b, b)) for link, a, b in alike)
 
 
 @once
@@ -119,65 +117,3 @@ def doubtful(fabric: Subject) -> list[Link]:
         if not (lower_up and upper and upper.profile.up):
             found.append(link)
     return found
-
-
-@once
-def misplaced(fabric: Subject) -> dict[Link, str]:
-    """Host links that land on the wrong "rail" or "plane", on the wrong "leaf" of a rail, or on another "tier"."""
-    topology = fabric.topology
-    found: dict[Link, str] = {}
-    slots, bundle_of_slot, plane_of_bundle = topology.slots, topology.bundle_of_slot, topology.plane_of_bundle
-    together: dict[tuple[str, int], list[Link]] = defaultdict(list)
-    alone = len(plane_of_bundle) == len(bundle_of_slot)  # no two NICs of a host are meant to share a leaf
-    for link in topology.links:
-        if (
-            link.a not in slots
-            or (slot := slots[link.a].get(link.a_port)) is None
-            or (leaf := link.b) not in topology.tier
-        ):
-            continue
-        bundle, served = bundle_of_slot[slot], topology.bundle_of_leaf.get(leaf)
-        if served is None:
-            found[link] = "tier"
-        elif plane_of_bundle[bundle] != topology.plane[leaf]:
-            found[link] = "plane"
-        elif bundle != served or link.rail not in (None, topology.rail[leaf]):
-            found[link] = "rail"
-        elif not alone:
-            together[link.a, bundle].append(link)
-    for links in together.values():
-        if len({link.b for link in links}) > 1:
-            usual = commonest(link.b for link in links)
-            found |= {link: "leaf" for link in links if link.b != usual}
-    return found
-
-
-@once
-def off_pattern(fabric: Subject) -> set[End]:
-    """The ends of the cables that the rail and plane rules report."""
-    strays = [link for link, kind in fabric.topology.strays.items() if kind != "tier"]
-    return {end for link in (*misplaced(fabric), *strays) for end in (link[:2], link[2:4])}
-
-
-def way_back(fabric: Subject, link: Link, otherwise: str) -> str:
-    """Where a misplaced cable belongs, if another file has it elsewhere."""
-    if not (found := _other_ends(fabric).get(link[:2])):
-        return otherwise
-    return f"move the cable of {link.a}:{link.a_port} to {':'.join(found[0])}, as {found[1]} has it"
-
-
-@once
-def _other_ends(fabric: Subject) -> dict[End, tuple[End, str]]:
-    found: dict[End, tuple[End, str]] = {}
-    for file, link, *_ in fabric.topology.disputes:
-        found.setdefault(link[:2], (link[2:4], file.source.path))
-        found.setdefault(link[2:4], (link[:2], file.source.path))
-    return found
-
-
-@once
-def miscabled(fabric: Subject) -> set[End]:
-    """Ports whose cable is already reported, so that their subnets and descriptions need not be."""
-    topology = fabric.topology
-    links = [*misplaced(fabric), *topology.strays, *(link for d in topology.disputes for link in (d.link, d.other))]
-    return {end for link in links for end in (link[:2], link[2:4])}

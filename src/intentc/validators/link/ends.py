@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
-from itertools import groupby
+from itertools import groupby, permutations
 from operator import itemgetter
 
 from intentc.facts.source import Severity
 from intentc.facts.switch import PortProfile
 from intentc.topology.members import shut
+from intentc.topology.model import ends
 from intentc.topology.votes import outliers
 from intentc.validators.link.common import (
     Side,
@@ -35,13 +36,11 @@ def down(fabric: Subject) -> Results:
     """
     yield from unlinked(fabric)
     for link in doubtful(fabric):
-        for (name, port), far in ((link[:2], link[2:4]), (link[2:4], link[:2])):
+        for (name, port), far in permutations(ends(link)):
             host = fabric.network.hosts.get(name)
             if shut(fabric.network, name, port) and (not host or port in host.nics):
-                message, hint = (
-                    f"{name}:{port} is down, but cabled to {':'.join(far)}",
-                    "bring it up, or shut both ends",
-                )
+                message = f"{name}:{port} is down, but cabled to {':'.join(far)}"
+                hint = "bring it up, or shut both ends"
                 severity: Severity | None = "warning" if shut(fabric.network, *far) is None else None
                 yield Fault(name, message, hint, "state", [port], cause="a cabled port is down", severity=severity)
 
@@ -97,7 +96,7 @@ def _agree(
             yield Fault(
                 own.device, f"the {what} is {found}, but the intent has {wanted}", hint, aspect, [own.port.name]
             )
-    for a, b in switch_links(fabric, lambda *ends: len(set(map(value, ends)) - {None}) > 1):
+    for a, b in switch_links(fabric, lambda *both: len(set(map(value, both)) - {None}) > 1):
         if not {a, b} & told:
             own, far = sorted((a, b), key=lambda end: (end not in odd, rarity[value(end.port.profile)]))
             mine, theirs = value(own.port.profile), value(far.port.profile)

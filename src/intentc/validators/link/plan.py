@@ -1,26 +1,18 @@
 """Link files, configs and the intent tell the same story."""
 
 from collections.abc import Iterable
-from itertools import starmap, zip_longest
+from itertools import permutations, starmap, zip_longest
 from operator import eq, itemgetter
 
 from intentc.facts.network import Link
 from intentc.facts.source import Severity, Spot
 from intentc.facts.switch import Port
-from intentc.topology.model import End
+from intentc.topology.model import End, all_ends, ends
 from intentc.topology.names import MANAGEMENT_PORT, Names
 from intentc.validators.link.addresses import crossed
-from intentc.validators.link.common import (
-    doubtful,
-    flawed,
-    listed_at,
-    miscabled,
-    off_pattern,
-    side,
-    unlinked,
-    words,
-)
+from intentc.validators.link.common import doubtful, flawed, listed_at, side, unlinked, words
 from intentc.validators.link.files import absent
+from intentc.validators.link.strays import miscabled, off_pattern
 from intentc.validators.rule import Fault, Results, Skip, Subject, once, rule
 
 _ENDS = itemgetter(slice(4))  # of a link, without its details
@@ -82,12 +74,12 @@ def unlisted(fabric: Subject) -> Results:
             continue
         if links == topology.links or (len(links) >= len(topology.links) and set(links).issuperset(topology.links)):
             continue
-        ends = {link[:2] for link in links} | {link[2:4] for link in links}
-        named = {name for name, _ in ends}
+        listed = all_ends(links)
+        named = {name for name, _ in listed}
         for name in [links[0].a] if file.kind == "lldp" else sorted(named):
             for port, far in topology.peers.get(name, {}).items():
                 covered = far[0] in heard if file.kind == "lldp" else far[0] in named and name < far[0]
-                if covered and (name, port) not in ends and far not in ends and far not in miscabled(fabric):
+                if covered and (name, port) not in listed and far not in listed and far not in miscabled(fabric):
                     message = f"{file.source.path} lacks the link from {words(Link(name, port, *far))}"
                     hint = "plug the cable in" if file.kind == "lldp" else "add it, or shut both ends"
                     yield Fault(
@@ -105,7 +97,7 @@ def missing_port(fabric: Subject) -> Results:
     """
     yield from unlinked(fabric)
     for link in doubtful(fabric):
-        for (name, port), far in ((link[:2], link[2:4]), (link[2:4], link[:2])):
+        for (name, port), far in permutations(ends(link)):
             switch, host = fabric.network.switches.get(name), fabric.network.hosts.get(name)
             if switch:
                 lacks = port not in switch.ports and not switch.fragment and not switch.broken
@@ -213,7 +205,7 @@ def _planned_devices(fabric: Subject) -> set[str]:
 @once
 def _listed_ends(fabric: Subject) -> set[End]:
     """Also those whose cables lead out of the fabric."""
-    return {end for links in fabric.topology.listed.values() for link in links for end in (link[:2], link[2:4])}
+    return all_ends(link for links in fabric.topology.listed.values() for link in links)
 
 
 @rule("link/intent", "error")

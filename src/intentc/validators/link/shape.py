@@ -8,7 +8,8 @@ from intentc.facts.host import Nic
 from intentc.facts.switch import Interface, Port
 from intentc.ipv4 import dotted
 from intentc.topology.votes import commonest
-from intentc.validators.link.common import cables, listed_at, miscabled, side, unlinked, words
+from intentc.validators.link.common import cables, listed_at, side, unlinked, words
+from intentc.validators.link.strays import miscabled
 from intentc.validators.rule import Fault, Results, Subject, rule
 
 

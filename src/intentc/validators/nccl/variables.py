@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from intentc.catalog.nccl import variables
 from intentc.topology.votes import outliers
-from intentc.validators.host.rails import others, reported
+from intentc.validators.explained import others, reported
 from intentc.validators.nccl import devices
 from intentc.validators.nccl import fabric as suits
 from intentc.validators.nccl.jobs import HCA, Job, jobs, misread

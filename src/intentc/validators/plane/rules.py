@@ -1,7 +1,8 @@
 """Planes stay apart, and every host meets them in the same order."""
 
 from intentc.topology.names import card
-from intentc.validators.link.common import listed_at, misplaced, unlinked, way_back, words
+from intentc.validators.link.common import listed_at, unlinked
+from intentc.validators.link.strays import joining, misplaced, way_back
 from intentc.validators.rail.rules import out_of_order
 from intentc.validators.rule import Fault, Results, Subject, rule
 
@@ -31,11 +32,7 @@ def joined(fabric: Subject) -> Results:
 
     Fix: Move the cable to a switch of its own plane.
     """
-    for link, kind in fabric.topology.strays.items():
-        if kind == "plane":
-            cause, hint = "a link joins two planes", way_back(fabric, link, "move it to a switch of its own plane")
-            spot = listed_at(fabric, link)
-            yield Fault(link.a, f"{cause}: {words(link)}", hint, "port", [link.a_port], cause=cause, spot=spot)
+    return joining(fabric, "plane", "a link joins two planes", "move it to a switch of its own plane")
 
 
 @rule("plane/pci-order", "error")

@@ -7,7 +7,8 @@ from intentc.ipv4 import Prefix
 from intentc.topology.layers import cabled_rail_only
 from intentc.topology.names import card, natural
 from intentc.topology.votes import commonest, outliers
-from intentc.validators.link.common import listed_at, misplaced, unlinked, way_back, words
+from intentc.validators.link.common import listed_at, unlinked
+from intentc.validators.link.strays import joining, misplaced, way_back
 from intentc.validators.rule import Fault, Results, Skip, Subject, once, rule
 
 
@@ -28,10 +29,8 @@ def wrong_leaf(fabric: Subject) -> Results:
     for link, kind in misplaced(fabric).items():
         if kind in causes:
             message = f"{link.a}:{link.a_port} {causes[kind]}: {link.b}:{link.b_port}"
-            hint, spot = (
-                way_back(fabric, link, "move the cable to the leaf of this NIC's rail"),
-                listed_at(fabric, link),
-            )
+            hint = way_back(fabric, link, "move the cable to the leaf of this NIC's rail")
+            spot = listed_at(fabric, link)
             yield Fault(link.a, message, hint, "nic", [link.a_port], cause=f"a NIC {causes[kind]}", spot=spot)
 
 
@@ -43,14 +42,7 @@ def joined(fabric: Subject) -> Results:
 
     Fix: Move the cable to a spine of its own rail.
     """
-    for link, kind in fabric.topology.strays.items():
-        if kind == "rail":
-            cause, hint = (
-                "a link joins two separate rails",
-                way_back(fabric, link, "move it to a spine of its own rail"),
-            )
-            spot = listed_at(fabric, link)
-            yield Fault(link.a, f"{cause}: {words(link)}", hint, "port", [link.a_port], cause=cause, spot=spot)
+    return joining(fabric, "rail", "a link joins two separate rails", "move it to a spine of its own rail")
 
 
 @rule("rail/cut-off", "error")
