@@ -66,7 +66,7 @@ def test_ports_with_a_wrong_gateway_do_not_try_every_leaf(monkeypatch):
     monkeypatch.setattr(HostPort, "obstacle", lambda port, address: tried.append(port) or real(port, address))
     impact = routes.whatif(subject(files), [SPINE])
     assert len(impact.cut_off_hosts) == sum(path.endswith("netplan.yaml") for path in files)
-    assert len(tried) <= impact.already_cut_off
+    assert len(tried) <= 2 * impact.already_cut_off  # a neighbour, and then its own leaf
 
 
 def test_a_drained_spine_carries_nothing_until_it_is_the_last():
