@@ -94,6 +94,14 @@ def test_the_hosts_settings_decide_whether_jobs_outlive_a_plane(old, new, outcom
     assert words in verdict.reason
 
 
+@pytest.mark.parametrize(("shape", "failed"), [("two-planes", "plane:1"), ("two-tiers", SPINE)])
+def test_a_timeout_that_a_script_computes_is_unknown(shape, failed):
+    files = tiny(shape)
+    files |= {path: text + b"export NCCL_IB_TIMEOUT=$(cat /a)\n" for path, text in files.items() if "nccl.sh" in path}
+    (verdict,) = outcomes(files, failed).values()
+    assert (verdict.outcome, "computes NCCL_IB_TIMEOUT" in verdict.reason) == ("unknown", True)
+
+
 def test_failover_has_limits():
     files = tiny("two-planes")
     assert "2.28.9 has no port failover" in outcomes(files, "plane:0", nccl_version="2.28.9")["end"].reason

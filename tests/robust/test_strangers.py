@@ -113,7 +113,10 @@ def sonic_with_secrets():
         files, f"{LEAF}/frr.conf", " no bgp def", " neighbor x pasword CANARY\n neighbor y password CANARY\n no bgp def"
     )
     files[f"{THIRD}/config_db.json"] = b'{"SNMP_COMMUNITY": {\n"CANARY": {,\n}}'
-    files[f"{HOST}/nccl.conf"] += b'HF_TOKEN="CANARY" \nNCCL_SITE_SECRET=CANARY\n'
+    files[f"{HOST}/nccl.conf"] += b'HF_TOKEN="CANARY" \nNCCL_SITE_SECRET=CANARY\nhf_CANARY\n'
+    files[f"{HOST}/sysctl.conf"] += b"hf_CANARY\n"
+    files[f"{HOST}/nic-names.rules"] = b"hf_CANARY\n"
+    files[f"{OTHER}/frr.conf"] += b"router bgp\n neighbor UP password\nCANARY\n"
     files[f"{HOST}/nic-qos.sh"] += b"curl -u a:CANARY https://a:CANARY@b/; mlnx_qos -i eth_r0_p0 --trust bad\n"
     files[f"{HOST}/job.sh"] = b"#!/bin/bash\nWANDB=CANARY NCCL_IB_TC=3 srun x --pw CANARY\n"
     files[f"{HOST}/netplan.yaml"] += b"  tunnels:\n    a:\n      keys:\n        b: CANARY\n        b: CANARY\n"
@@ -130,6 +133,8 @@ def cumulus_with_secrets():
     files[f"{THIRD}/more.nvset"] = b"""nv set vrf default router bgp neighbor swp1s0 password CANARY CANARY
 nv set vrf default router bgp neighbor swp1s0 pasword CANARY
 nv set system snmp-server username a auth-md5 CANARY
+nv set vrf default router bgp neighbor swp1s0 password
+CANARY
 """
     return files
 

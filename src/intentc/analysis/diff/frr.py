@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from intentc.analysis.diff.any_switch import DRAIN, NEW_SESSION, ROUTING
+from intentc.analysis.diff.masking import HIDDEN
 from intentc.analysis.diff.model import Edit, Fact, Verdict
 from intentc.analysis.diff.trees import Tree, edits
 from intentc.facts.switch import Switch
@@ -42,6 +43,9 @@ def judge(old: Tree, new: Tree, before: Switch, after: Switch) -> Iterator[tuple
         elif first == "neighbor" and default_vrf and (name in sessions[0]) != (name in sessions[1]):
             fact = NEW_SESSION if name in sessions[1] else SESSION
             yield edit, Verdict(fact, "BGP neighbour", port, member=line.split(" ", 2 if port else 1)[-1])
+        elif line == first and not edit.old and not edit.new and edit.path[0].startswith("router "):
+            # It may be a password that has wrapped onto a line of its own.
+            yield edit._replace(path=(*edit.path[:-1], HIDDEN)), Verdict(ROUTING, "FRR line", member=HIDDEN)
         elif edit.old and edit.new:
             yield edit, Verdict(ROUTING, _WORDS.get(line, line))
         else:

@@ -15,6 +15,8 @@ from intentc.validators.nccl.jobs import Job, jobs
 from intentc.validators.rule import Subject
 
 FAILOVER = "NCCL_IB_RESILIENCY_PORT_FAILOVER"
+_RETRIES = ("NCCL_IB_TIMEOUT", "NCCL_IB_RETRY_CNT")
+_FUSING = ("NCCL_IB_MERGE_NICS", "NCCL_NET_MERGE_LEVEL")
 _FRR_HOLD = 180  # seconds
 
 Outcome = Literal["survive", "fail over", "at risk", "end", "unknown"]
@@ -73,7 +75,7 @@ def _cards(fabric: Subject, ports: list[HostPort], gone: set[HostPort]) -> list[
 def _with_lost_ports(
     own: list[Job], cards: list[tuple[int, int]], everywhere: bool, planes: int
 ) -> tuple[Outcome, str]:
-    patience = max(map(_patience, own), default=None)
+    patience = None if _computed(own, *_RETRIES) else max(map(_patience, own), default=None)
     after = "" if patience is None else "; they hang" if patience == inf else f"; NCCL gives up after {patience:.0f} s"
     if any(lost == size for size, lost in cards):
         if own and all(_fuses_cards(job) and not _no_failover(job) for job in own) and any(s > n for s, n in cards):
@@ -81,6 +83,9 @@ def _with_lost_ports(
         return "end", f"a NIC has lost all its ports, and NCCL cannot move a connection to another NIC{after}"
     if not own:
         return "unknown", "a NIC has lost one of its ports, and no file gives the host's NCCL settings"
+    able = [job for job in own if job.number(FAILOVER, 0) in (1, None) and job.reads(FAILOVER)]
+    if able == own and (name := _computed(own, FAILOVER, *_FUSING, *_RETRIES)):
+        return "unknown", f"a NIC has lost one of its ports, and a script computes {name}"
     if reason := next(filter(None, map(_no_failover, own)), None):
         return "end", f"a NIC has lost one of its ports, and {reason}{after}"
     if any(lost > 1 for _, lost in cards):
@@ -112,6 +117,8 @@ def _with_all_ports(own: list[Job], noticed: float) -> tuple[Outcome, str]:
         return "survive", "they keep all their paths"
     if noticed == inf:
         return "at risk", "BGP reroutes at once if the links drop, and never if they hang: the hold time is 0"
+    if name := _computed(own, *_RETRIES):
+        return "unknown", f"BGP takes {noticed:g} s to reroute if the links hang, and a script computes {name}"
     patience = min(map(_patience, own), default=None)
     if patience is not None and noticed >= patience:
         return "at risk", (
@@ -120,6 +127,11 @@ def _with_all_ports(own: list[Job], noticed: float) -> tuple[Outcome, str]:
         )
     retries = "" if patience in (None, inf) else f", within NCCL's {patience:.0f} s of retries"
     return "survive", f"BGP reroutes at once if the links drop, and in {noticed:g} s if they hang{retries}"
+
+
+def _computed(own: list[Job], *names: str) -> str | None:
+    """The first of these variables whose value we cannot work out."""
+    return next((name for name in names for job in own if job.values.get(name, "") is None), None)
 
 
 def _patience(job: Job) -> float:
