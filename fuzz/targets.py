@@ -1,11 +1,14 @@
 """What is fuzzed: each parser of our own, with the valid files that its inputs grow from."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
+
+from live import LIVE
 
 from intentc import api, document, units
 from intentc.api import lint
@@ -40,6 +43,12 @@ class Target(NamedTuple):
 def built(*names):
     found = {text for build in BUILDS.values() for path, text in build.items() if path.rpartition("/")[2] in names}
     return sorted(found)[:6]
+
+
+def first_rows(config_db):
+    """A whole one is longer than an input may be."""
+    tables = {name: dict(list(rows.items())[:2]) for name, rows in json.loads(config_db).items()}
+    return json.dumps(tables, indent=1).encode()
 
 
 def saved(folder, pattern):
@@ -92,6 +101,7 @@ TARGETS = {
     "frr": file(f"{LEAF}/frr.conf", built("frr.conf") + saved(SEEDS, "*.frr")),
     "nv-set": file("leaf.nvset", saved(SEEDS, "*.nvset")),
     "nvue": file(f"{LEAF}/startup.yaml", built("startup.yaml"), "cumulus"),
+    "config-db": file(f"{LEAF}/config_db.json", [first_rows(each) for each in built("config_db.json")]),
     "ranges": Target(ranges, [b"swp1-4,7,swp9s0-3", b"swp1-64s0-1", b"0-3,5", b"bond1-2.10-20"]),
     "shell": file(f"{HOST}/nic-qos.sh", built("nic-qos.sh", "nccl.sh", "nic-firmware.sh") + saved(SEEDS, "*.sh")),
     "nccl": file(f"{HOST}/nccl.conf", built("nccl.conf")),
@@ -105,3 +115,4 @@ TARGETS = {
     "inventory": Target(sheet, [(ROOT / "inventories/atlas.csv").read_bytes()[:600]]),
     "recognise": Target(partial(recognise.kind_of, "file"), saved(SEEDS, "*")),
 }
+TARGETS |= {name: Target(*each) for name, each in LIVE.items()}
