@@ -4,13 +4,16 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from intentc.cli import output
 from intentc.cli.output import FILE
 from intentc.errors import BadValue, InputError, Problem
+
+if TYPE_CHECKING:
+    from intentc.validators.policy import Policy
 
 FINDING_FORMATS = ("json", "sarif", "github", "junit")
 
@@ -49,21 +52,41 @@ def config_file(given: Path | None) -> Path | None:
 config_option = click.option("--config", type=FILE, help="The linter's configuration. Default: ./.intentc.yaml.")
 
 
+def rule_options(command: output.Command) -> output.Command:
+    """Which rules run, and what fails. `chosen_rules` reads them."""
+    rule: dict[str, Any] = {"metavar": "RULE", "multiple": True, "shell_complete": _rule_names}
+    for option in (
+        config_option,
+        click.option("--ignore", **rule, help="Do not run this rule or family."),
+        click.option("--select", **rule, help="Run only this rule or family."),
+        click.option("--require", metavar="FAMILY", multiple=True, help="Fail if a rule of this family is skipped."),
+        click.option("--strict", is_flag=True, help="Warnings fail too."),
+    ):
+        command = option(command)
+    return command
+
+
+def chosen_rules(options: dict[str, Any]) -> tuple["Policy", tuple[str, ...]]:
+    """The configuration as the options change it, and the families that must not be skipped."""
+    from intentc import units
+    from intentc.api import lint
+    from intentc.validators import engine
+    from intentc.validators.policy import Ignored
+    from intentc.validators.rule import FAMILIES
+
+    require = parsed("--require", units.choice(lambda: FAMILIES), options["require"])
+    policy = lint.policy(config_file(options["config"]))
+    select, ignore = (parsed(f"--{name}", engine.rule_or_family, options[name]) for name in ("select", "ignore"))
+    return replace(policy, select=select or policy.select, ignore=(*policy.ignore, *map(Ignored, ignore))), require
+
+
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=FILE)
 @click.option("--intent", type=FILE, help="Also hold the files to this intent.")
 @click.option("--dscp", metavar="N", help="The DSCP that RoCE must use, from 0 to 63.")
 @click.option("--rail-only", is_flag=True, help="Rails never meet in this fabric.")
 @click.option("--nccl-version", metavar="V", help="The NCCL release that jobs use.")
-@click.option("--strict", is_flag=True, help="Warnings fail too.")
-@click.option("--require", metavar="FAMILY", multiple=True, help="Fail if a rule of this family is skipped.")
-@click.option(
-    "--select", metavar="RULE", multiple=True, shell_complete=_rule_names, help="Run only this rule or family."
-)
-@click.option(
-    "--ignore", metavar="RULE", multiple=True, shell_complete=_rule_names, help="Do not run this rule or family."
-)
-@config_option
+@rule_options
 @click.option("--baseline", type=FILE, help="Accept the findings that this file records.")
 @click.option("--write-baseline", type=FILE, help="Record the present findings in this file, and pass.")
 @click.option("--house-rules", type=FILE, help="Your team's own rules for frr.conf.")
@@ -71,18 +94,12 @@ config_option = click.option("--config", type=FILE, help="The linter's configura
 def check(paths: tuple[Path, ...], form: str, **options: Any) -> None:
     """Prove that configs are lossless and rail-aligned, whoever wrote them."""
     from intentc import api, units
-    from intentc.api import lint
     from intentc.cli import formats
-    from intentc.validators import baseline, engine
-    from intentc.validators.policy import Ignored
-    from intentc.validators.rule import FAMILIES
+    from intentc.validators import baseline
 
-    require = parsed("--require", units.choice(lambda: FAMILIES), options["require"])
-    policy = lint.policy(config_file(options["config"]))
+    policy, require = chosen_rules(options)
     policy = replace(
         policy,
-        select=parsed("--select", engine.rule_or_family, options["select"]) or policy.select,
-        ignore=(*policy.ignore, *map(Ignored, parsed("--ignore", engine.rule_or_family, options["ignore"]))),
         baseline=None if options["write_baseline"] else options["baseline"] or policy.baseline,
         house_rules=options["house_rules"] or policy.house_rules,
     )

@@ -11,7 +11,7 @@ import click
 from click.core import ParameterSource
 
 from intentc.cli import output
-from intentc.cli.lint import FINDING_FORMATS, config_file, config_option, parsed
+from intentc.cli.lint import FINDING_FORMATS, chosen_rules, parsed, rule_options
 from intentc.cli.output import FILE
 from intentc.errors import InputError, Problem
 
@@ -36,22 +36,14 @@ _LIVE_ONLY = ("save", "no_counters", "user", "port", "key", "known_hosts", "ssh_
 @click.option("--ask-sudo-password", is_flag=True, help=f"Ask for sudo's password; or set {SUDO_PASSWORD}.")
 @click.option("--timeout", type=click.IntRange(1, 600), default=10, show_default=True, help="Seconds to connect.")
 @click.option("--parallel", type=click.IntRange(1, 256), default=32, show_default=True, help="Devices at a time.")
-@click.option("--strict", is_flag=True, help="Warnings fail too.")
-@click.option("--require", metavar="FAMILY", multiple=True, help="Fail if a rule of this family is skipped.")
-@click.option("--select", metavar="RULE", multiple=True, help="Run only this rule or family.")
-@click.option("--ignore", metavar="RULE", multiple=True, help="Do not run this rule or family.")
-@config_option
+@rule_options
 @output.format_option(*FINDING_FORMATS)
 def verify(build: Path, state: Path | None, form: str, **options: Any) -> None:
     """Compare running devices, or their saved state, with a build. It changes nothing on them."""
     from intentc import units
-    from intentc.api import lint
     from intentc.api.live import verify as compare
     from intentc.cli import formats
     from intentc.devices.ssh import Login
-    from intentc.validators import engine
-    from intentc.validators.policy import Ignored
-    from intentc.validators.rule import FAMILIES
 
     limit = parsed("--limit", units.text, options["limit"])
     source = click.get_current_context().get_parameter_source
@@ -59,13 +51,7 @@ def verify(build: Path, state: Path | None, form: str, **options: Any) -> None:
         raise InputError(Problem("--from connects to nothing", "leave it out", key=f"--{idle[0].replace('_', '-')}"))
     if options["fill_pci"]:
         _fill_pci(build, state, options["fill_pci"], limit)
-    require = parsed("--require", units.choice(lambda: FAMILIES), options["require"])
-    policy = lint.policy(config_file(options["config"]))
-    policy = replace(
-        policy,
-        select=parsed("--select", engine.rule_or_family, options["select"]) or policy.select,
-        ignore=(*policy.ignore, *map(Ignored, parsed("--ignore", engine.rule_or_family, options["ignore"]))),
-    )
+    policy, require = chosen_rules(options)
     password = os.environ.pop(SUDO_PASSWORD, None)  # so that ssh and its helpers do not inherit it
     if options["ask_sudo_password"]:
         password = click.prompt("Password for sudo", hide_input=True, err=True)

@@ -85,7 +85,7 @@ def _quickly(content: bytes) -> Any:
         tree = _DECODER.decode(text)
     except (ryml.ExceptionBasic, ValueError):
         return None
-    if orjson.dumps(tree).count(b'":') != text.count('":'):  # a repeated key was dropped
+    if orjson.dumps(tree).count(b":") != text.count(":"):  # a repeated key was dropped
         return None
     return _spelled(tree) if "true" in text or "false" in text else tree
 

@@ -1,25 +1,23 @@
-"""Netplan files. Flaws cover what netplan rejects, and what it passes but gets wrong."""
+"""One netplan file. Flaws cover what netplan rejects, and what it passes but gets wrong."""
 
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
-from operator import or_
 from typing import Any
 
 from intentc.errors import suggest
-from intentc.facts.host import MAIN_TABLE, Host, Nic, Recipe, Route, Rule, Step
+from intentc.facts.host import MAIN_TABLE, Recipe, Route, Rule, Step
 from intentc.facts.source import Flaw, FlawKind, Severity, Source, Spot, nearest
-from intentc.ipv4 import Prefix, address, dotted
+from intentc.ipv4 import Prefix
 from intentc.readers import yamltree
 from intentc.readers.host.inventory import MAX_NETDEV
 from intentc.readers.host.iproute import prefix
-from intentc.readers.host.netplan_keys import BOOLEANS, FLAGS, KEYS, OPTIONS, ROUTE_KEYS, RULE_KEYS, SECTIONS, WORDS
+from intentc.readers.host.netplan.keys import BOOLEANS, FLAGS, KEYS, OPTIONS, ROUTE_KEYS, RULE_KEYS, SECTIONS, WORDS
+from intentc.readers.host.netplan.settings import normal
 from intentc.readers.host.notes import decimal
 from intentc.readers.yamltree import Path
 
 _MAX_MTU = 65535
-# An address without its first number. A pattern that starts with a literal is several times as fast to search for.
-_TAIL = re.compile(rb"(\.[0-9]++\.[0-9]++\.[0-9]++)")
 
 
 @dataclass(slots=True)
@@ -37,16 +35,16 @@ class _Entry:
 
 
 @lru_cache(maxsize=256)
-def _recipe(steps: tuple[tuple[tuple[str | None, str], Step], ...]) -> Recipe:
+def recipe_of(steps: tuple[tuple[tuple[str | None, str], Step], ...]) -> Recipe:
     return Recipe("netplan file", "netplan", None, dict(steps))
 
 
-class _File:
+class File:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.entries: list[_Entry] = []
         self.steps: dict[tuple[str | None, str], Step] = {}
-        self.recipe = _recipe(())
+        self.recipe = recipe_of(())
         self.lines: dict[Path, int] | None = None
         tree, self.flaws = yamltree.load(source)
         self.broken = not (isinstance(tree, dict) and isinstance(tree.get("network"), dict))
@@ -66,11 +64,11 @@ class _File:
                 keys = self._mapping(entries[name], path, allowed)
                 self._entry(name, keys, path)
                 self._options(self.entries[-1].name, inherited | keys)
-        self.recipe = _recipe(tuple(self.steps.items()))
+        self.recipe = recipe_of(tuple(self.steps.items()))
 
     def _options(self, name: str, keys: dict[str, Any]) -> None:
         for key in sorted(OPTIONS.keys() & keys.keys()):
-            value = _normal(key, keys[key])
+            value = normal(key, keys[key])
             text = f"[{', '.join(sorted(value))}]" if isinstance(value, dict) else value
             if text and text != OPTIONS[key]:
                 self.steps[name, key] = Step(text, None)
@@ -192,121 +190,3 @@ class _File:
             self.broken = True
         elif (source or to) and not keys.keys() & {"mark", "type-of-service"}:
             entry.rules.append((Rule(source, table or MAIN_TABLE, priority, to), path))
-
-
-@lru_cache(maxsize=64)
-def _form(texts: tuple[bytes, ...]) -> tuple[_File, list[int]] | None:
-    """A file with its addresses numbered from 1. Hosts' files differ only in these, so one parse serves them all.
-
-    Each text but the last ends in the first number of an address. Those numbers come back too.
-    """
-    numbered: list[bytes] = []
-    heads = []
-    for number, text in enumerate(texts[:-1], 1):
-        before = text.rstrip(b"0123456789")
-        if (head := address(f"{text[len(before) :].decode()}.0.0.0")) is None:
-            return None
-        numbered += before, dotted(number).encode()
-        heads.append(head)
-    file = _File(Source.of("", b"".join(numbered) + texts[-1]))
-    return None if file.flaws else (file, heads)
-
-
-@lru_cache(maxsize=1024)  # hosts repeat each other's prefixes, and each its own gateways
-def _tail(text: bytes) -> int | None:
-    return address(f"0{text.decode()}")
-
-
-def _parsed(source: Source) -> tuple[_File, list[int] | None]:
-    """The file or its form, and for a form the addresses that its numbers stand for."""
-    pieces = _TAIL.split(source.content)
-    tails = list(map(_tail, pieces[1::2]))
-    if None not in tails and (form := _form(tuple(pieces[::2]))):
-        return form[0], [0, *map(or_, form[1], tails)]
-    return _File(source), None
-
-
-def attach(host: Host, source: Source) -> list[str]:
-    """Adds to what earlier files said, as netplan does, and returns the interfaces' names."""
-    file, values = _parsed(source)
-    host.flaws += file.flaws
-    host.broken |= file.broken
-    earlier = host.recipes[0].steps if host.recipes else None
-    host.recipes = (_recipe(tuple((earlier | file.steps).items())) if earlier else file.recipe,)
-    real = values.__getitem__ if values else int
-    routes, rules = host.routes, host.rules = host.routes or [], host.rules or []
-    for entry in file.entries:
-        nic = host.nics.get(entry.name) or host.nics.setdefault(entry.name, Nic(entry.name, addressing_known=True))
-        nic.addresses += tuple([Prefix(real(number), length) for number, length in entry.addresses])
-        nic.addresses6 += entry.addresses6
-        nic.mtu, nic.up, nic.addressing_known = entry.mtu or nic.mtu, entry.up, nic.addressing_known and entry.static
-        if entry.on_link:
-            nic.on_link += tuple(map(real, entry.on_link))
-        for ((number, length), via, name, metric, table), path in entry.routes:
-            to = _network(real(number), length)
-            if to.address != real(number):
-                message = f"the route to {Prefix(real(number), length)} has host bits set"
-                host.flaws.append(Flaw("misread", message, f"write {to}", _spot(source, path), "warning"))
-            routes.append(Route(to, via and real(via), name, metric, table))
-        for (start, table, priority, end), _ in entry.rules:
-            start, end = start and Prefix(real(start[0]), start[1]), end and Prefix(real(end[0]), end[1])
-            rules.append(Rule(start, table, priority, end))
-    return [entry.name for entry in file.entries]
-
-
-@lru_cache(maxsize=1024)
-def _network(number: int, length: int) -> Prefix:
-    return Prefix(number, length).network()
-
-
-@lru_cache(maxsize=8)
-def _real(source: Source) -> _File:
-    return _File(source)
-
-
-def _spot(source: Source, path: Path) -> Spot:
-    return _real(source).spot(path)
-
-
-def locate(source: Source, aspect: str, port: str | None, key: Any, exact: bool) -> Spot | None:
-    keys = {"nic": (), "address": ("addresses",), "mtu": ("mtu",), "route": ("routes",), "rule": ("routing-policy",)}
-    if aspect not in keys:
-        return None
-    for entry in _real(source).entries:
-        for found, path in (*entry.routes, *entry.rules):
-            if found == key:
-                return _spot(source, path)
-        if entry.name == port and not (exact and key):
-            return _spot(source, entry.path + keys[aspect])
-    return None if exact else Spot(source.path)
-
-
-def locate_option(source: Source, port: str | None, key: str) -> Spot | None:
-    return next((_spot(source, (*entry.path, key)) for entry in _real(source).entries if entry.name == port), None)
-
-
-def tree(sources: list[Source]) -> dict[str, Any]:
-    merged: dict[str, Any] = {}
-    for source in sources:
-        found = _normal("", yamltree.load(source)[0])
-        _merge(merged, found if isinstance(found, dict) else {})
-    return merged
-
-
-def _merge(into: dict[str, Any], tree: dict[str, Any]) -> None:
-    for key, value in tree.items():
-        if isinstance(value, dict) and isinstance(into.get(key), dict):
-            _merge(into[key], value)
-        else:
-            into[key] = value
-
-
-def _normal(key: str, value: Any) -> Any:
-    """A list becomes a mapping of its items, since their order means nothing."""
-    if isinstance(value, dict):
-        return {name: _normal(name, item) for name, item in sorted(value.items())}
-    if isinstance(value, list):
-        items = [_normal("", item) for item in value]
-        return {" ".join(f"{k} {v}" for k, v in i.items()) if isinstance(i, dict) else i: "" for i in items}
-    text = str(value or "")
-    return str(BOOLEANS.get(text.lower(), text)).lower() if key in (*FLAGS, "on-link") else text
