@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from itertools import starmap
 
 from intentc import workers
 from intentc.facts.network import Network
@@ -137,8 +138,11 @@ class _Discovery:
         routing = [source for source in sources if source.kind == "frr"]
         # In switches/NAME/, several NVUE files are the parts of one config.
         whole = layout.in_folder_of(home) == "switches" and all(source.kind != "config_db" for source in configs)
+        spare = layout.copies(configs) if whole else {}
+        configs = [source for source in configs if source not in spare]
         for parts in [configs] if whole and configs else [[source] for source in configs]:
             switch = self._config(parts)
+            switch.flaws += starmap(_set_aside, spare.items())
             self._add(switch, home, parts[0])
             alone = len(configs) == len(routing) == 1 and not layout.label_of(routing[0])
             for source in [
@@ -237,12 +241,17 @@ class _Discovery:
         homes = self.host_files
         for home in [home for home in homes if layout.in_folder_of(home) != "hosts"]:
             homes |= layout.split_by_label(home, homes[home])
+        layout.gather(homes)
         parents = {parent for home in homes for parent in layout.parents_of(home)}
         # A folder such as scripts/ beside hosts/ holds what all hosts run.
         has_own = {
             home for home, own in homes.items() if layout.in_folder_of(home) == "hosts" or layout.has_own_files(own)
         }
         loose = [home for home in homes if has_own and home not in has_own and home not in parents]
+        spare = {home: layout.copies(own) for home, own in homes.items()}
+        for home in filter(spare.get, spare):
+            homes[home] = [source for source in homes[home] if source not in spare[home]]
+            self.network.flaws += starmap(_set_aside, spare[home].items() if home in parents or home in loose else ())
         for home, own in track(homes.items(), "Reading hosts"):
             if home in parents or home in loose:
                 continue
@@ -253,7 +262,15 @@ class _Discovery:
             damaged = [source for source in sources if source.path in self.unreadable]
             found = self.network.hosts[name] = host.read(name, [s for s in sources if s not in damaged])
             found.flaws += [self.unreadable[source.path] for source in damaged]
+            found.flaws += starmap(_set_aside, spare[home].items())
             found.sources += damaged
             found.broken |= bool(damaged)
             for source in own:
                 source.release()
+
+
+def _set_aside(copy: Source, used: Source) -> Flaw:
+    copy.release()
+    name = used.path.rpartition("/")[2]
+    message = f"this file is not checked: it looks like another {name}, and a device uses only one"
+    return Flaw("name-mismatch", message, "remove it, or end its name with .bak", Spot(copy.path), "warning")

@@ -54,7 +54,13 @@ def find(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Source], set[str
             for parent in real.parents[:4]:
                 refuse_incomplete(parent)
         except OSError as error:
-            problems.append(Problem(f"cannot read it: {error.strerror}", "check the path", str(error.filename or path)))
+            problems.append(
+                Problem(
+                    f"cannot read it: {error.strerror}",
+                    "check the path and its permissions",
+                    str(error.filename or path),
+                )
+            )
     if problems:
         raise InputError(*problems)
     return [Source(path, partial(_load, path)) for path in found.values()], named

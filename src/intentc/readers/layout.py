@@ -12,6 +12,7 @@ _BESIDE_CONFIG_DB = ("init_cfg.json", "golden_config_db.json", "minigraph.xml")
 _INNER_FOLDERS = re.compile(
     r"(?:(?:^|/)(?:etc|usr|local|s?bin|sonic|frr|nvue\.d|netplan|udev|rules\.d|sysctl\.d|systemd|system|profile\.d))+$"
 )
+_NAMES_THE_SWITCH = re.compile(rb"""^[^#\n]*?\b(?:hostname["']?:|nv set system hostname) """, re.MULTILINE)
 _KIND_WORDS = re.compile(
     r"config_db|startup|running|config|frr|netplan|nccl|ibdev2netdev|show[_-]gids|ibstatus|ip[_-](?:addr|route|rule)\w*",
     re.IGNORECASE,
@@ -81,3 +82,36 @@ def parents_of(home: str) -> list[str]:
     """From the top down. The folder that `check` runs in is the empty path."""
     parts = home.split("/") if home else []
     return ["/".join(parts[:count]) for count in range(len(parts))]
+
+
+def gather(homes: dict[str, list[Source]]) -> None:
+    """Moves the files of a host's subfolders, such as jobs/ or old/, to that host."""
+    for home in [home for home in homes if in_folder_of(home) != "hosts"]:
+        own = has_own_files(homes[home])
+        for above in filter(homes.__contains__, parents_of(home)):
+            named, whole = in_folder_of(above) == "hosts", has_own_files(homes[above])
+            if (named and whole) or ((named or whole) and not own):
+                homes[above] += homes.pop(home)
+                break
+
+
+def copies(sources: list[Source]) -> dict[Source, Source]:
+    """Where a device can use only one of several files: each of the others, with the one that it most likely uses."""
+    rivals: dict[str, list[Source]] = {}
+    several = sum(source.kind in ("nvue", "nv_set") for source in sources) > 1
+    for source in sources:
+        if source.kind == "nccl":
+            role = "nccl.conf"
+        elif several and source.kind in ("nvue", "nv_set") and _NAMES_THE_SWITCH.search(source.content):
+            role = "startup.yaml"  # a patch would leave the name alone
+        else:
+            role = source.path.rpartition("/")[2]
+        rivals.setdefault(role, []).append(source)
+    found: dict[Source, Source] = {}
+    for role, alike in rivals.items():
+        if len(alike) > 1:
+            best = min(
+                reversed(alike), key=lambda each: (each.path.count("/"), not f"/{each.path}".endswith(f"/{role}"))
+            )
+            found |= {each: best for each in alike if each is not best}
+    return found

@@ -7,12 +7,14 @@ from intentc.analysis.diff import reading
 from intentc.analysis.diff.device import compare_sources
 from intentc.analysis.diff.folders import Files, Member
 from intentc.analysis.diff.model import DeviceDiff
+from intentc.readers.host.netplan.forms import without_addresses
 
 _KEPT = 256  # kinds of change; devices that each have their own are not worth keeping
 
 # The values that are each device's own, after the words that lead up to them. None can hold a file's syntax, and no
 # verdict on another setting depends on one. A pattern that starts with a literal is nearly as fast as a search.
 _WORD, _TEXT = rb"\w+(?:[./-]\w+)*", rb"\w+(?:[ :./-]\w+)*"
+_OCTET = rb"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _OWN = [
     re.compile(b"(%b)(%b)" % pair)
     for pair in (
@@ -21,7 +23,7 @@ _OWN = [
         (rb'"(?:name|port|mac|bgp_asn)": "', _TEXT),  # SONiC's neighbours and metadata
         (rb"autonomous-system:? ", rb"\d+"),
         (rb"router bgp ", rb"\d+"),
-        (rb"\.", rb"\d+\.\d+\.\d+"),  # the rest of an address
+        (rb"\.", rb"%b\.%b\.%b(?!\d)" % (_OCTET, _OCTET, _OCTET)),  # the rest of an address, if it is sound
     )
 ]
 
@@ -46,13 +48,13 @@ class Judge:
 
 
 def _of_any_host(was: Files, now: Files) -> tuple[Files, Files]:
-    """Without a netplan.yaml that stays as it is, and without the words of lldpd.conf, which no change shows."""
+    """Without the addresses of a netplan.yaml that stays, and the words of lldpd.conf, which no change shows."""
     was, now = ([(name, reading.bare(name, content)) for name, content in files] for files in (was, now))
-    kept = [file for file in was if file[0] in ("netplan.yaml", "lldpd.conf") and file in now]
-    was, now = (
-        [(name, b"" if name == "lldpd.conf" else content) for name, content in files if (name, content) not in kept]
-        for files in (was, now)
-    )
+    kept = dict(set(was) & set(now))
+    short = {"lldpd.conf": b"stays" if "lldpd.conf" in kept else b"changes"}
+    if "netplan.yaml" in kept:
+        short["netplan.yaml"] = sha256(without_addresses(kept["netplan.yaml"])).hexdigest().encode()
+    was, now = ([(name, short.get(name, content)) for name, content in files] for files in (was, now))
     return was, now
 
 

@@ -3,7 +3,7 @@
 A build folder says which files are whose, so no config is parsed here. Any other is read as `check` reads it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -19,7 +19,7 @@ from intentc.readers import discover, files, links
 from intentc.topology.infer import infer
 
 _CABLING = "cabling.csv"
-_DERIVED = (MANIFEST, _CABLING, "topology.dot")  # compared by their meaning
+_PTM = "topology.dot"
 
 Files = list[tuple[str, bytes]]  # one device's, by name
 Plans = dict[bytes, list[Link]]  # the cables of each plan that was read
@@ -77,7 +77,11 @@ def content(source: Source) -> bytes:
 
 def load(old: str | PathLike[str], new: str | PathLike[str]) -> tuple[Side, Side]:
     plans: Plans = {}  # most changes leave the cabling plan as it is
-    return _side(Path(old), plans), _side(Path(new), plans)
+    was, now = _side(Path(old), plans), _side(Path(new), plans)
+    if was.links is not now.links:  # PTM's file follows from the plan, so the changed cables say all about it
+        was.others.pop(_PTM, None)
+        now.others.pop(_PTM, None)
+    return was, now
 
 
 def _side(top: Path, plans: Plans) -> Side:
@@ -94,25 +98,36 @@ def _side(top: Path, plans: Plans) -> Side:
 
 
 def _owner(path: str) -> tuple[str, str] | None:
-    """The role and name of the device whose folder holds this file."""
-    top, _, rest = path.partition("/")
-    name, inside, _ = rest.partition("/")
-    return ({"hosts": "host", "switches": "switch"}[top], name) if inside and top in ("hosts", "switches") else None
+    """The role and name of the device whose folder holds this file, and not in a subfolder."""
+    top, *rest = path.split("/")
+    return (
+        ({"hosts": "host", "switches": "switch"}[top], rest[0])
+        if len(rest) == 2 and top in ("hosts", "switches")
+        else None
+    )
+
+
+def _copies(found: Collection[str], written: Collection[str]) -> set[str]:
+    """Files such as netplan_old.yaml beside one that the build wrote. No push takes them."""
+    stems = {path.rpartition(".")[0] for path in written}
+    extra = (path for path in found if path not in written)
+    return {path for path in extra if any(path[:end] in stems for end in range(path.rfind("/") + 2, len(path)))}
 
 
 def _build(top: Path, found: dict[str, Source], plans: Plans) -> Side:
     side = Side(planned=True)
-    listed = {device["name"]: device for device in read_manifest(top).devices}
+    manifest = read_manifest(top)
+    listed, copies = {device["name"]: device for device in manifest.devices}, _copies(found, manifest.files)
     side.roles = {name: device["role"] for name, device in listed.items()}
     for path, source in found.items():
-        if owner := _owner(path):
+        if (owner := _owner(path)) and path not in copies:
             role, name = owner
             if name not in side.devices:
                 known = [listed.get(name, {}).get(key) for key in ("position", "release", "platform")]
                 position, release, platform = (str(value) if value else None for value in known)
                 side.devices[name] = Member(name, side.roles.setdefault(name, role), [], position, release, platform)
             side.devices[name].sources.append(source)
-        elif path not in _DERIVED:
+        elif path not in (MANIFEST, _CABLING):
             side.others[path] = source
     plan = found[_CABLING]
     if (text := content(plan)) not in plans:

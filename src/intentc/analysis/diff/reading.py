@@ -33,6 +33,9 @@ def bare(name: str, content: bytes) -> bytes:
 
 
 def read(sources: Sequence[Source], name: str | None = None) -> Reading:
+    # A host's own nccl.conf replaces one that all hosts share. The two are about to lose their folders.
+    folders = [source.path.rpartition("/")[0] for source in sources if source.kind == "nccl"]
+    sources = [s for s in sources if s.kind != "nccl" or s.path.rpartition("/")[0] == folders[-1]]
     kinds = [source.kind or recognise.kind_of(file_name(source), source.content) for source in sources]
     switch = any(kind in _SWITCH_KINDS for kind in kinds)
     # Under switches/, several NVUE files are one config; but a wrong name there costs a search for its line.

@@ -4,7 +4,7 @@ from collections import Counter
 
 from intentc.facts.source import Spot
 from intentc.validators.link.common import listed_at, side
-from intentc.validators.rule import Fault, Results, Subject, once, rule
+from intentc.validators.rule import Fault, Results, Skip, Subject, once, rule
 
 _HALVES = {"config_db": "config_db.json", "frr": "frr.conf"}
 
@@ -20,6 +20,10 @@ def missing_file(fabric: Subject) -> Results:
     for name, spot in absent(fabric).items():
         message, hint = "the switch is cabled, but no file has its config", "restore its files, or put it out of scope"
         yield Fault(name, message, hint, spot=spot)
+    hosts = fabric.network.hosts
+    unread = [name for name, tier in fabric.topology.tier.items() if tier == 0 and name not in hosts]
+    if len(unread) < len(hosts):
+        yield from (Skip("a cabled host has no file, unlike most", name) for name in sorted(unread))
     switches = [fabric.network.switches[name] for name in fabric.topology.ports]
     sonic = [each for each in switches if each.nos == "sonic" and not each.broken]
     for part, file in _HALVES.items():

@@ -42,3 +42,8 @@ def parsed(source: Source) -> tuple[File, list[int] | None]:
     if None not in tails and (form := _form(tuple(pieces[::2]))):
         return form[0], [0, *map(or_, form[1], tails)]
     return File(source), None
+
+
+def without_addresses(content: bytes) -> bytes:
+    """Equal for sound files of one form. Any other file comes back as it is."""
+    return content if parsed(Source.of("", content))[1] is None else _TAIL.sub(b"", content)

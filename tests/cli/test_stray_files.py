@@ -1,0 +1,102 @@
+"""A copy or a subfolder in a device's folder hides nothing from `check` or `diff`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from robust.swapping import TINY
+from support import intent_text, intentc
+
+HOST, LEAF = "hosts/test-host0001", "switches/test-leaf-p0-g00-r1"
+FAULTS = {
+    "startup.yaml": (LEAF, "mode: lossless", "mode: lossy"),
+    "nccl.conf": (HOST, "TC=106", "TC=0"),
+    "nic-qos.sh": (HOST, "0,0,0,1,0,0,0,0", "0,0,0,0,0,0,0,0"),
+    "netplan.yaml": (HOST, "mtu: 9000", "mtu: 9500"),
+}
+
+
+@pytest.fixture(autouse=True)
+def _built(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.yaml").write_text(intent_text(nos="cumulus", gpus=8, **TINY))
+    assert intentc("build", "a.yaml", "-o", "a").exit_code == 0
+    shutil.copytree("a", "b")
+
+
+def said(*words):
+    return json.loads(intentc(*words, "--format", "json").stdout)
+
+
+def errors():
+    return [(each["rule"], each["device"]) for each in said("check", "b")["findings"] if each["severity"] == "error"]
+
+
+def replace(path, old, new):
+    assert old in Path(path).read_text()
+    Path(path).write_text(Path(path).read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+@pytest.mark.parametrize(
+    ("name", "copy"),
+    [
+        ("startup.yaml", "startup_old.yaml"),
+        ("startup.yaml", "yesterday.yaml"),
+        ("nccl.conf", "nccl_old.conf"),
+        ("nccl.conf", "backup/nccl.conf"),
+        ("nic-qos.sh", "old/nic-qos.sh"),
+        ("netplan.yaml", "old/netplan.yaml"),
+    ],
+)
+def test_a_copy_does_not_stand_in_for_the_real_file(name, copy, by_hand):
+    home, old, new = FAULTS[name]
+    for side in "ab" * by_hand:
+        Path(side, "manifest.json").unlink()
+    replace(f"b/{home}/{name}", old, new)
+    alone, changes = errors(), said("diff", "a", "b")["changes"]
+    Path("b", home, copy).parent.mkdir(exist_ok=True)
+    shutil.copy(f"a/{home}/{name}", f"b/{home}/{copy}")
+    assert errors() == alone != []
+    assert any(each["file"] == f"b/{home}/{copy}" for each in said("check", "b")["findings"])
+    assert changes
+    assert all(change in said("diff", "a", "b")["changes"] for change in changes)
+
+
+@pytest.mark.parametrize("copy", [f"{HOST}/netplan_old.yaml", f"{LEAF}/old/startup.yaml"])
+def test_diff_lists_a_copy_in_a_build_folder(copy):
+    Path("b", copy).parent.mkdir(exist_ok=True)
+    shutil.copy(f"a/{copy.replace('_old', '').replace('old/', '')}", f"b/{copy}")
+    assert said("diff", "a", "b")["files"] == {copy: "added"}
+
+
+@pytest.mark.parametrize("hosts", ["hosts", "servers"])
+def test_a_subfolder_belongs_to_its_host(hosts):
+    replace(f"b/{HOST}/nic-qos.sh", *FAULTS["nic-qos.sh"][1:])
+    alone = errors()
+    Path("b", HOST, "jobs").mkdir()
+    Path("b", HOST, "jobs/run.sh").write_text("#!/bin/bash\nexport NCCL_DEBUG=INFO\nmpirun a.out\n")
+    Path("b/hosts").rename(f"b/{hosts}")
+    assert (errors(), said("check", "b")["hosts"]) == (alone, 4)
+
+
+def test_a_host_that_has_lost_its_folder_is_named():
+    shutil.rmtree(f"b/{HOST}")
+    assert any("test-host0001" in each["reason"] for each in said("check", "b")["skipped"])
+
+
+def test_diff_sees_a_ptm_file_that_no_longer_follows_the_plan():
+    replace("b/topology.dot", "swp1s0", "swp3s1")
+    assert said("diff", "a", "b")["files"] == {"topology.dot": "changed"}
+    Path("b/topology.dot").unlink()
+    assert said("diff", "a", "b")["files"] == {"topology.dot": "removed"}
+
+
+@pytest.mark.parametrize(("old", "new"), [("version: 2", "version: ["), ("{to: 10.160.0.0/", "{to: 10.160.0.256/")])
+def test_diff_reads_a_broken_file_of_a_host_that_changes_like_the_others(old, new):
+    for path in Path("b/hosts").glob("*/nccl.conf"):
+        replace(path, "TC=106", "TC=98")
+    for side in "ab":
+        replace(f"{side}/{HOST}/netplan.yaml", old, new)
+    assert {each["file"] for each in said("diff", "a", "b")["unreadable"]} == {f"{s}/{HOST}/netplan.yaml" for s in "ab"}
