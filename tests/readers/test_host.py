@@ -9,6 +9,7 @@ from standins import Machine
 
 from intentc.facts.host import Gid, Route, Rule
 from intentc.facts.source import Source
+from intentc.readers import discover
 from intentc.readers import host as reader
 from intentc.readers.host.iproute import address, prefix
 from intentc.readers.host.shell.interpreter import Shell
@@ -249,3 +250,8 @@ def test_saved_output_as_people_save_it(old, new):
 def test_bare_carriage_returns_are_named(name):
     [flaw] = read({name: "# settings\rNCCL_IB_TC=106\r"}).flaws
     assert "carriage return" in flaw.message
+
+
+def test_a_next_hop_that_belongs_to_no_route_is_passed_over():
+    text = b"10.0.0.0/8 via 10.1.0.1 dev eth0\nnexthop\n"
+    assert len(discover.read([Source.of("gpu/routes.txt", text)]).hosts["gpu"].routes) == 1

@@ -110,3 +110,16 @@ def test_like_switches_are_not_read_again(nos, monkeypatch):
 def test_a_default_of_nvue_that_is_written_out_is_no_drift(path, other):
     assert found(change(fabric("cumulus"), *path)) == []
     assert found(change(fabric("cumulus"), *path[:-1], other))
+
+
+def test_a_setting_after_a_description_on_one_line_counts():
+    def leaf(number):
+        link = "{fast-linkup: enabled}" if number == 1 else "{}"
+        port = f"{{description: gpu{number}, type: swp, link: {link}, ipv4: {{address: {{10.0.{number}.1/31: {{}}}}}}}}"
+        spare = f"swp{2 if number == 2 else 3}: {{type: swp}}"
+        return f"- set:\n    qos: {{roce: {{state: enabled}}}}\n    interface: {{swp1: {port}, {spare}}}\n".encode()
+
+    files = {f"switches/leaf{number}/startup.yaml": leaf(number) for number in range(1, 5)}
+    cables = "".join(f"gpu{number},eth0,leaf{number},swp1\n" for number in range(1, 5))
+    report = lint(files | {"cabling.csv": f"a_device,a_port,b_device,b_port\n{cables}".encode()})
+    assert [each.device for each in report.findings if each.rule == "syntax/drift"] == ["leaf1"]

@@ -65,7 +65,7 @@ class Addressing:
 
     def _route(self, words: list[str]) -> Route | None:
         options = dict(pairwise(words))
-        to, via = prefix(options.get("to", words[0])), address(options.get("via", ""))
+        to, via = prefix(options.get("to", words[0] if words else "")), address(options.get("via", ""))
         if to is None or (via is None and "via" in options):
             return None
         metric = decimal(options.get("metric", "0")) or 0
