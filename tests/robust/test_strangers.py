@@ -118,6 +118,7 @@ def sonic_with_secrets():
     files[f"{HOST}/nic-names.rules"] = b"hf_CANARY\n"
     files[f"{OTHER}/frr.conf"] += b"router bgp\n neighbor UP password\nCANARY\n"
     files[f"{HOST}/nic-qos.sh"] += b"curl -u a:CANARY https://a:CANARY@b/; mlnx_qos -i eth_r0_p0 --trust bad\n"
+    files[f"{HOST}/more.sh"] = b"#!/bin/bash\necho CANARY | sudo -S mlnx_qos -i eth_r0_p0 --trust worse\n"
     files[f"{HOST}/job.sh"] = b"#!/bin/bash\nWANDB=CANARY NCCL_IB_TC=3 srun x --pw CANARY\n"
     files[f"{HOST}/netplan.yaml"] += b"  tunnels:\n    a:\n      keys:\n        b: CANARY\n        b: CANARY\n"
     return files | {"##[error]\x07/nccl.conf": b'NCCL_IB_TC="1"\n', "::error::a.nvset": b"nv set system hostnam x"}

@@ -18,6 +18,8 @@ _SECRET = re.compile(
 _VARIABLE = re.compile(r"""\b(?!NCCL_|UCX_|NVSHMEM_)([A-Z][A-Z0-9_]*=)(?!=|[0-9]{1,5}(?!\S))(?:"[^"]*"|'[^']*'|\S)+""")
 # A password or token that was pasted, or that wrapped onto a line of its own.
 _LONE_WORD = re.compile(r"[^\s:=,;|]++=*+")
+# These take a password from earlier on the line, as in `echo ... | sudo -S`.
+_FED = re.compile(r"\|\s*+(?:sudo\s++(?:-\S++\s++)*?(?:-\w*S|--stdin)|su\b|(?:sudo\s++)?(?:ch)?passwd)|\s-\w*S\b.*<<<")
 
 
 def line(content: bytes, number: int) -> str | None:
@@ -26,6 +28,8 @@ def line(content: bytes, number: int) -> str | None:
     if number > len(lines) or number in hidden or _LONE_WORD.fullmatch(lines[number - 1].strip()):
         return None
     text = _VARIABLE.sub(r"\1...", lines[number - 1][:4096].strip().expandtabs(4))
+    if _FED.search(text):
+        return None
     end = min(_LENGTH, secret.end() if (secret := _SECRET.search(text)) else _LENGTH)
     return printable(text[:end] + (" ..." if len(text) > end else ""))
 
