@@ -52,3 +52,29 @@ def test_a_teams_rule_runs_and_finds_its_line(with_plugin, tmp_path):
 def test_a_plugin_that_cannot_load_stops_the_check(with_plugin):
     result = with_plugin(RULE.replace("link/acme", "acme/link"), "explain")
     assert (result.returncode, "the rules of acme" in result.stderr, "Traceback" in result.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"warning")', '"warn")', "one of the severities"),
+        (
+            "    for switch,",
+            "    1 / 0\n    for switch,",
+            "link/acme-description of acme_rules failed: ZeroDivisionError",
+        ),
+        ("    for switch,", "    yield 'x'\n    for switch,", "link/acme-description of acme_rules failed"),
+    ],
+)
+def test_a_faulty_rule_is_named_and_is_no_finding(with_plugin, tmp_path, old, new, words):
+    (tmp_path / "nccl.conf").write_text("NCCL_IB_TC=106\n")
+    result = with_plugin(RULE.replace(old, new), "check", tmp_path / "nccl.conf")
+    assert (result.returncode, words in result.stderr, "Traceback" in result.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    "call", [lambda: api.expect(dscp=99), lambda: api.expect(nccl_version="x"), lambda: api.check_files({})]
+)
+def test_the_api_refuses_what_the_command_line_does(call):
+    with pytest.raises(api.InputError):
+        call()

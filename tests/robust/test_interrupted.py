@@ -63,7 +63,7 @@ def assert_refused():
 def test_a_killed_build_is_refused_and_repaired(signal_number):
     before = tree("out")
     for step in random.Random(int(signal_number)).sample(range(1, 25), 3):
-        assert wait(start_build(step, signal_number)) in (-signal.SIGKILL, 1)
+        assert wait(start_build(step, signal_number)) in (-signal.SIGKILL, 2)
         assert MINE.items() <= tree("out").items()
         assert_refused()
         assert intentc("build", "old.yaml", "-o", "out").exit_code == 0

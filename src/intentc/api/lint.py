@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from intentc.api.compile import AnyPath, load, plan
-from intentc.errors import InputError, Problem
+from intentc.errors import BadValue, InputError, Problem
 
 if TYPE_CHECKING:
     from intentc.fabric.deployment import Deployment
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from intentc.validators.findings import Report
     from intentc.validators.policy import Policy
     from intentc.validators.rule import Rule, Subject
+
+Value = TypeVar("Value")
 
 
 def rules() -> dict[str, Rule]:
@@ -50,8 +52,11 @@ def expect(
     nccl_version: str | None = None,
 ) -> Expected:
     """What `--intent`, `--dscp`, `--rail-only` and `--nccl-version` say, as one statement."""
+    from intentc import units
     from intentc.facts.expected import Expected
 
+    dscp = None if dscp is None else _parsed("--dscp", units.dscp(0), dscp)
+    nccl_version = _parsed("--nccl-version", units.version, nccl_version) if nccl_version else None
     if fabric is None:
         return Expected(dscp=dscp, rail_only=rail_only, nccl_version=nccl_version)
     from intentc.api.expected import expected
@@ -63,16 +68,26 @@ def expect(
     return replace(whole, nccl_version=nccl_version or whole.nccl_version)
 
 
+def _parsed(flag: str, parse: Callable[[object], Value], given: object) -> Value:
+    try:
+        return parse(given)
+    except BadValue as error:
+        raise InputError(Problem(str(error), error.remedy, key=flag)) from None
+
+
 def read(paths: AnyPath | Iterable[AnyPath]) -> Network:
     """The facts of every recognised file below these paths."""
     from intentc.readers import discover, files
 
     given = [paths] if isinstance(paths, str | PathLike) else list(paths)
-    network = discover.read(*files.find(given))
+    return _not_empty(discover.read(*files.find(given)), ", ".join(map(str, given)))
+
+
+def _not_empty(network: Network, place: str | None) -> Network:
     if not network.sources:
         remedy = "name SONiC, FRR or NVUE configs, or hosts' NCCL, netplan or QoS files; docs/check.md lists the kinds"
         causes = [Problem(flaw.message, flaw.hint, *flaw.spot) for flaw in network.flaws]
-        raise InputError(*causes, Problem("no file here can be checked", remedy, ", ".join(map(str, given))))
+        raise InputError(*causes, Problem("no file here can be checked", remedy, place))
     return network
 
 
@@ -94,7 +109,8 @@ def check_files(
     from intentc.readers import discover
 
     pairs = files.items() if isinstance(files, Mapping) else files
-    return judge(discover.read(Source.of(path, content) for path, content in pairs), expected, policy(config))
+    network = discover.read(Source.of(path, content) for path, content in pairs)
+    return judge(_not_empty(network, None), expected, policy(config))
 
 
 def policy(config: AnyPath | Policy | None) -> Policy:

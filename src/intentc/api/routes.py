@@ -58,7 +58,7 @@ def whatif(fabric: Subject, fail: Iterable[str]) -> Impact:
     from intentc.analysis.whatif.impact import WhatIf
     from intentc.routing import failures
 
-    failed = failures.parse(fabric.network, fabric.topology, fail)
+    failed = failures.parse(fabric.network, fabric.topology, [fail] if isinstance(fail, str) else fail)
     return WhatIf(fabric).impact(failed)
 
 

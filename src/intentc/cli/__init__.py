@@ -31,14 +31,24 @@ class _Commands(click.Group):
             output.problems(ctx, [Problem(error.format_message(), f"see intentc {ctx.invoked_subcommand} --help")])
         except InputError as error:
             output.problems(ctx, error.problems)
+        except KeyboardInterrupt:
+            output.problems(ctx, [Problem("interrupted", "run it again; a build then repairs its folder")])
         except BrokenPipeError:
-            raise  # click ends quietly when a pager or `head` has had enough
+            _abandon_output()  # a pager or `head` has had enough
         except OSError as error:
             remedy = "check the path, its permissions and the free space"
-            output.problems(
-                ctx, [Problem(error.strerror or str(error), remedy, error.filename and str(error.filename))]
-            )
+            problem = Problem(error.strerror or str(error), remedy, error.filename and str(error.filename))
+            try:
+                output.problems(ctx, [problem])
+                sys.stdout.flush()
+            except OSError:
+                _abandon_output()
         raise click.exceptions.Exit(2)
+
+
+def _abandon_output() -> None:
+    """Or Python fails once more on what is left in the buffer, as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -26,21 +26,16 @@ def parsed(flag: str, parse: Callable[[object], Any], values: tuple[str, ...]) -
         raise InputError(Problem(str(error), error.remedy, key=flag)) from None
 
 
-def _dscp(given: str | None) -> int | None:
-    if given is None:
-        return None
-    from intentc import units
-
-    try:
-        return units.dscp(0)(given)
-    except BadValue as error:
-        raise InputError(Problem(str(error), error.remedy, key="--dscp")) from None
-
-
 def _rule_names(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
     from intentc import api
 
     return [name for name in api.rules() if name.startswith(typed)]
+
+
+def _families(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
+    from intentc.validators.rule import FAMILIES
+
+    return [name for name in FAMILIES if name.startswith(typed)]
 
 
 def config_file(given: Path | None) -> Path | None:
@@ -59,7 +54,13 @@ def rule_options(command: output.Command) -> output.Command:
         config_option,
         click.option("--ignore", **rule, help="Do not run this rule or family."),
         click.option("--select", **rule, help="Run only this rule or family."),
-        click.option("--require", metavar="FAMILY", multiple=True, help="Fail if a rule of this family is skipped."),
+        click.option(
+            "--require",
+            metavar="FAMILY",
+            multiple=True,
+            shell_complete=_families,
+            help="Fail if a rule of this family is skipped.",
+        ),
         click.option("--strict", is_flag=True, help="Warnings fail too."),
     ):
         command = option(command)
@@ -104,11 +105,8 @@ def check(paths: tuple[Path, ...], form: str, **options: Any) -> None:
         house_rules=options["house_rules"] or policy.house_rules,
     )
     fabric = api.plan(api.load(options["intent"])) if options["intent"] else None
-    version = (
-        parsed("--nccl-version", units.version, (options["nccl_version"],))[0] if options["nccl_version"] else None
-    )
-    dscp = _dscp(options["dscp"])
-    report = api.check(paths, api.expect(fabric, dscp, options["rail_only"] or None, version), policy)
+    expected = api.expect(fabric, options["dscp"], options["rail_only"] or None, options["nccl_version"])
+    report = api.check(paths, expected, policy)
     if target := options["write_baseline"]:
         click.echo(f"Recorded {units.plural(baseline.write(target, report), 'finding')} in {target}.", err=True)
         baseline.apply(target, report, set())

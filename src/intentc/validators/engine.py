@@ -57,21 +57,29 @@ def run(subject: Subject, selected: Iterable[Rule]) -> tuple[list[Finding], list
 def _each(subject: Subject, selected: list[Rule]) -> dict[str, tuple[list[Finding], list[Skipped]]]:
     results = {}
     for rule in track(selected, "Checking rules"):
-        faults: dict[tuple[str | None, ...], list[Fault]] = {}
-        skips: dict[str, dict[str, None]] = {}
-        for result in rule.check(subject):
-            if isinstance(result, Skip):
-                skips.setdefault(result.reason, {}).update({result.device: None} if result.device else {})
-            else:
-                # Faults of no device are told apart by their file.
-                owner = result.device or (result.spot.file if result.spot else None)
-                faults.setdefault((owner, result.severity, result.cause or result.message), []).append(result)
-        reasons = (f"{reason} ({some(list(devices))})" if devices else reason for reason, devices in skips.items())
-        results[rule.name] = (
-            [_finding(rule, same, subject.network) for same in faults.values()],
-            [Skipped(rule.name, printable(reason)) for reason in reasons],
-        )
+        try:
+            results[rule.name] = _one(subject, rule)
+        except Exception as error:
+            if (module := rule.check.__module__).startswith("intentc."):
+                raise
+            message = f"the rule {rule.name} of {module} failed: {type(error).__name__}: {error}"
+            raise InputError(Problem(printable(message), f"mend it, or pass --ignore {rule.name}")) from error
     return results
+
+
+def _one(subject: Subject, rule: Rule) -> tuple[list[Finding], list[Skipped]]:
+    faults: dict[tuple[str | None, ...], list[Fault]] = {}
+    skips: dict[str, dict[str, None]] = {}
+    for result in rule.check(subject):
+        if isinstance(result, Skip):
+            skips.setdefault(result.reason, {}).update({result.device: None} if result.device else {})
+        else:
+            # Faults of no device are told apart by their file.
+            owner = result.device or (result.spot.file if result.spot else None)
+            faults.setdefault((owner, result.severity, result.cause or result.message), []).append(result)
+    reasons = (f"{reason} ({some(list(devices))})" if devices else reason for reason, devices in skips.items())
+    findings = [_finding(rule, same, subject.network) for same in faults.values()]
+    return findings, [Skipped(rule.name, printable(reason)) for reason in reasons]
 
 
 def _finding(rule: Rule, faults: list[Fault], network: Network) -> Finding:

@@ -15,7 +15,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from intentc.facts.expected import Expected, Scope
 from intentc.facts.network import Network
@@ -90,8 +90,14 @@ def rule(name: str, severity: Severity) -> Callable[[Check], Check]:
     def register(check: Check) -> Check:
         summary, _, rest = " ".join((inspect.getdoc(check) or "").split()).partition(" Why: ")
         why, _, fix = rest.partition(" Fix: ")
-        if not (summary and why and fix) or name in REGISTERED or name.partition("/")[0] not in FAMILIES:
-            raise ValueError(f"{name} needs a new family/words name, and a docstring with `Why:` and `Fix:`")
+        for holds, wanted in (
+            (name.partition("/")[0] in FAMILIES, f"a name that starts with one of {'/, '.join(FAMILIES)}/"),
+            (name not in REGISTERED, "a name that no other rule has"),
+            (severity in get_args(Severity), f"one of the severities {', '.join(get_args(Severity))}"),
+            (summary and why and fix, "a docstring with `Why:` and `Fix:`"),
+        ):
+            if not holds:
+                raise ValueError(f"{name} needs {wanted}")
         REGISTERED[name] = Rule(name, severity, summary, why, fix, check)
         return check
 
