@@ -81,6 +81,15 @@ def test_a_subfolder_belongs_to_its_host(hosts):
     assert (errors(), said("check", "b")["hosts"]) == (alone, 4)
 
 
+@pytest.mark.parametrize(("shared", "own"), [("netplan.yaml", "60-rails.yaml"), ("nccl.conf", "nic-qos.sh")])
+def test_a_rack_under_hosts_is_no_host(shared, own):
+    for name in ("gpu1", "gpu2"):
+        Path("c/hosts/rack1", name).mkdir(parents=True)
+        shutil.copy(f"a/{HOST}/{own.replace('60-rails', 'netplan')}", f"c/hosts/rack1/{name}/{own}")
+    shutil.copy(f"a/{HOST}/{shared}", "c/hosts/rack1")
+    assert said("check", "c")["hosts"] == 2
+
+
 def test_a_host_that_has_lost_its_folder_is_named():
     shutil.rmtree(f"b/{HOST}")
     assert any("test-host0001" in each["reason"] for each in said("check", "b")["skipped"])

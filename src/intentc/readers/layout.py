@@ -86,13 +86,29 @@ def parents_of(home: str) -> list[str]:
 
 def gather(homes: dict[str, list[Source]]) -> None:
     """Moves the files of a host's subfolders, such as jobs/ or old/, to that host."""
-    for home in [home for home in homes if in_folder_of(home) != "hosts"]:
-        own = has_own_files(homes[home])
-        for above in filter(homes.__contains__, parents_of(home)):
-            named, whole = in_folder_of(above) == "hosts", has_own_files(homes[above])
-            if (named and whole) or ((named or whole) and not own):
+    below: dict[str, list[str]] = defaultdict(list)
+    for home in homes:
+        for above in filter(homes.__contains__, () if in_folder_of(home) == "hosts" else parents_of(home)):
+            below[above].append(home)
+    for above in sorted(below, key=len):
+        if above in homes:
+            for home in _subfolders(above, [home for home in below[above] if home in homes], homes):
                 homes[above] += homes.pop(home)
-                break
+
+
+def _subfolders(above: str, below: list[str], homes: dict[str, list[Source]]) -> list[str]:
+    """Those that are no hosts by themselves. hosts/NAME/ may also be a rack, with shared files and hosts below."""
+    named = in_folder_of(above) == "hosts"
+    plain = dict.fromkeys(home for home in below if not has_own_files(homes[home]))
+    if has_own_files(homes[above]):
+        names = set(map(_name, homes[above]))
+        return [home for home in below if home in plain or (named and names >= set(map(_name, homes[home])))]
+    repeated = Counter(_name(source) for home in plain for source in homes[home])
+    return list(plain) if named and max(repeated.values(), default=0) < 2 else []
+
+
+def _name(source: Source) -> str:
+    return source.path.rpartition("/")[2]
 
 
 def copies(sources: list[Source]) -> dict[Source, Source]:
@@ -105,7 +121,7 @@ def copies(sources: list[Source]) -> dict[Source, Source]:
         elif several and source.kind in ("nvue", "nv_set") and _NAMES_THE_SWITCH.search(source.content):
             role = "startup.yaml"  # a patch would leave the name alone
         else:
-            role = source.path.rpartition("/")[2]
+            role = _name(source)
         rivals.setdefault(role, []).append(source)
     found: dict[Source, Source] = {}
     for role, alike in rivals.items():
