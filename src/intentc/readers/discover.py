@@ -245,7 +245,9 @@ class _Discovery:
         parents = {parent for home in homes for parent in layout.parents_of(home)}
         # A folder such as scripts/ beside hosts/ holds what all hosts run.
         has_own = {
-            home for home, own in homes.items() if layout.in_folder_of(home) == "hosts" or layout.has_own_files(own)
+            home
+            for home, own in homes.items()
+            if home not in parents and (layout.in_folder_of(home) == "hosts" or layout.has_own_files(own))
         }
         loose = [home for home in homes if has_own and home not in has_own and home not in parents]
         spare = {home: layout.copies(own) for home, own in homes.items()}
