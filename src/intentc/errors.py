@@ -1,7 +1,8 @@
 """Bad input, told to the user with its place and a remedy."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -38,6 +39,15 @@ class BadValue(ValueError):
     def __init__(self, message: str, remedy: str) -> None:
         super().__init__(message)
         self.remedy = remedy
+
+
+@contextmanager
+def about_option(flag: str) -> Iterator[None]:
+    """Turns a BadValue into an InputError that names the option."""
+    try:
+        yield
+    except BadValue as error:
+        raise InputError(Problem(str(error), error.remedy, key=flag)) from None
 
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))}

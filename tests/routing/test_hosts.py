@@ -8,7 +8,7 @@ from support import program, run
 
 from intentc.facts.host import MAIN_TABLE, Host, Nic, Route, Rule
 from intentc.ipv4 import Prefix, dotted
-from intentc.routing.hosts import lookup, subnet
+from intentc.routing.hosts import lookup
 
 NET = 10 << 24
 
@@ -17,7 +17,7 @@ def random_host(chance):
     nics = {f"n{n}": Nic(f"n{n}", (Prefix(NET + (n << 8) + 2, chance.choice((24, 31))),)) for n in range(3)}
 
     def prefix():
-        return subnet(Prefix(NET + (chance.randrange(8) << 14), chance.choice((0, 8, 15, 16, 17, 18))))
+        return Prefix(NET + (chance.randrange(8) << 14), chance.choice((0, 8, 15, 16, 17, 18))).network()
 
     routes = []
     for metric in chance.sample(range(1, 100), 12):

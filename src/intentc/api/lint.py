@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from intentc.api.compile import AnyPath, load, plan
-from intentc.errors import BadValue, InputError, Problem
+from intentc.errors import InputError, Problem, about_option
 
 if TYPE_CHECKING:
     from intentc.fabric.deployment import Deployment
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from intentc.validators.findings import Report
     from intentc.validators.policy import Policy
     from intentc.validators.rule import Rule, Subject
-
-Value = TypeVar("Value")
 
 
 def rules() -> dict[str, Rule]:
@@ -55,8 +53,10 @@ def expect(
     from intentc import units
     from intentc.facts.expected import Expected
 
-    dscp = None if dscp is None else _parsed("--dscp", units.dscp(0), dscp)
-    nccl_version = _parsed("--nccl-version", units.version, nccl_version) if nccl_version else None
+    with about_option("--dscp"):
+        dscp = None if dscp is None else units.dscp(0)(dscp)
+    with about_option("--nccl-version"):
+        nccl_version = units.version(nccl_version) if nccl_version else None
     if fabric is None:
         return Expected(dscp=dscp, rail_only=rail_only, nccl_version=nccl_version)
     from intentc.api.expected import expected
@@ -66,13 +66,6 @@ def expect(
         if asked is not None and asked != planned:
             raise InputError(Problem("it contradicts the intent", "leave it out, or change the intent", key=flag))
     return replace(whole, nccl_version=nccl_version or whole.nccl_version)
-
-
-def _parsed(flag: str, parse: Callable[[object], Value], given: object) -> Value:
-    try:
-        return parse(given)
-    except BadValue as error:
-        raise InputError(Problem(str(error), error.remedy, key=flag)) from None
 
 
 def read(paths: AnyPath | Iterable[AnyPath]) -> Network:

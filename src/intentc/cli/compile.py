@@ -7,7 +7,7 @@ import click
 
 from intentc.cli import lint, output
 from intentc.cli.output import FILE
-from intentc.errors import BadValue, InputError, Problem
+from intentc.errors import BadValue, InputError, Problem, about_option
 from intentc.units import plural
 
 MOST_SIZES = 16
@@ -110,14 +110,12 @@ def _sizes(text: str) -> list[int]:
     from intentc.intent.model import MAX_GPUS
 
     words = text.replace(",", " ").split()
-    try:
+    with about_option("--gpus"):
         if not 1 <= len(words) <= MOST_SIZES:
             raise BadValue(f"{len(words):,} sizes were given", f"give 1 to {MOST_SIZES}, as 512,1024,8192")
         if any(len(word) == 3 and word.startswith("0") for word in words):
             raise BadValue("a comma here starts the next size", "write 1024, not 1,024")
         return list(dict.fromkeys(map(units.count(1, MAX_GPUS), words)))
-    except BadValue as error:
-        raise InputError(Problem(str(error), error.remedy, key="--gpus")) from None
 
 
 def _compare(intent: Path, gpus: list[int], form: str) -> None:

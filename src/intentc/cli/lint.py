@@ -10,7 +10,7 @@ import click
 
 from intentc.cli import output
 from intentc.cli.output import FILE
-from intentc.errors import BadValue, InputError, Problem
+from intentc.errors import about_option
 
 if TYPE_CHECKING:
     from intentc.validators.policy import Policy
@@ -20,10 +20,8 @@ FINDING_FORMATS = ("json", "sarif", "github", "junit")
 
 def parsed(flag: str, parse: Callable[[object], Any], values: tuple[str, ...]) -> tuple[Any, ...]:
     """The values of an option that may repeat, or hold several with commas."""
-    try:
+    with about_option(flag):
         return tuple(parse(word) for value in values for word in value.split(","))
-    except BadValue as error:
-        raise InputError(Problem(str(error), error.remedy, key=flag)) from None
 
 
 def _rule_names(_: click.Context, __: click.Parameter, typed: str) -> list[str]:

@@ -31,6 +31,11 @@ class Source:
         return cls(path, partial(bytes, data), kind)
 
     @property
+    def name(self) -> str:
+        """Without its folders."""
+        return self.path.rpartition("/")[2]
+
+    @property
     def content(self) -> bytes:
         if self._content is None:
             self._content = self._load()

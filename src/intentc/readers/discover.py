@@ -85,7 +85,7 @@ class _Discovery:
                 self.host_files.setdefault(home, []).append(source)
 
     def _recognise(self, source: Source) -> bool:
-        name = source.path.rpartition("/")[2]
+        name = source.name
         try:
             content = source.content
         except OSError as error:
@@ -273,6 +273,6 @@ class _Discovery:
 
 def _set_aside(copy: Source, used: Source) -> Flaw:
     copy.release()
-    name = used.path.rpartition("/")[2]
+    name = used.name
     message = f"this file is not checked: it looks like another {name}, and a device uses only one"
     return Flaw("name-mismatch", message, "remove it, or end its name with .bak", Spot(copy.path), "warning")

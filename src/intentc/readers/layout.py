@@ -33,13 +33,13 @@ def in_folder_of(home: str) -> str | None:
 
 def label_of(source: Source) -> str:
     """What is left of a file's name without its kind: gpu01 for gpu01-netplan.yaml, and nothing for netplan.yaml."""
-    name = source.path.rpartition("/")[2]
+    name = source.name
     return _KIND_WORDS.sub("", name.rpartition(".")[0] or name).strip("-_. ")
 
 
 def companions(sources: list[Source]) -> dict[str, Source]:
     """In a copy of /etc/sonic, these look like configs and are not the switch's."""
-    named = {source.path.rpartition("/")[2]: source for source in sources}
+    named = {source.name: source for source in sources}
     return {name: named[name] for name in _BESIDE_CONFIG_DB if name in named and "config_db.json" in named}
 
 
@@ -68,7 +68,7 @@ def split_by_label(home: str, sources: list[Source]) -> dict[str, list[Source]]:
     labels = {label for label in labels if label[:1].isalpha()}
     homes: dict[str, list[Source]] = defaultdict(list, {home: []})
     for source in sources:
-        stem = source.path.rpartition("/")[2]
+        stem = source.name
         label = max(
             (label for label in labels if label in stem and re.search(rf"{re.escape(label)}(?![0-9])", stem)),
             default="",
@@ -101,14 +101,10 @@ def _subfolders(above: str, below: list[str], homes: dict[str, list[Source]]) ->
     named = in_folder_of(above) == "hosts"
     plain = dict.fromkeys(home for home in below if not has_own_files(homes[home]))
     if has_own_files(homes[above]):
-        names = set(map(_name, homes[above]))
-        return [home for home in below if home in plain or (named and names >= set(map(_name, homes[home])))]
-    repeated = Counter(_name(source) for home in plain for source in homes[home])
+        names = {source.name for source in homes[above]}
+        return [home for home in below if home in plain or (named and names >= {source.name for source in homes[home]})]
+    repeated = Counter(source.name for home in plain for source in homes[home])
     return list(plain) if named and max(repeated.values(), default=0) < 2 else []
-
-
-def _name(source: Source) -> str:
-    return source.path.rpartition("/")[2]
 
 
 def copies(sources: list[Source]) -> dict[Source, Source]:
@@ -121,7 +117,7 @@ def copies(sources: list[Source]) -> dict[Source, Source]:
         elif several and source.kind in ("nvue", "nv_set") and _NAMES_THE_SWITCH.search(source.content):
             role = "startup.yaml"  # a patch would leave the name alone
         else:
-            role = _name(source)
+            role = source.name
         rivals.setdefault(role, []).append(source)
     found: dict[Source, Source] = {}
     for role, alike in rivals.items():

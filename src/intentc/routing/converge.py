@@ -14,7 +14,6 @@ from intentc.ipv4 import Prefix
 from intentc.routing import origins, statics
 from intentc.routing.failures import Failures
 from intentc.routing.graph import Graph, anchored
-from intentc.routing.hosts import subnet
 from intentc.routing.prefixes import Mask, bits, repeated, union
 from intentc.routing.routers import Face, Router
 from intentc.routing.statics import Static
@@ -146,7 +145,7 @@ def _install(routes: Routes) -> None:
         if router not in graph.statics and not graph.anchored[router]:
             continue
         summaries = _summaries(routes, router) | local & prefixes.mask(
-            subnet(each.prefix) for each in router.bgp.aggregates
+            each.prefix.network() for each in router.bgp.aggregates
         )
         used = routes.static[router] = {}
         for prefix, hops in statics.best(_usable(graph, routes.failures, router)).items():
@@ -163,7 +162,7 @@ def _install(routes: Routes) -> None:
 
 
 def _summaries(routes: Routes, router: Router) -> Mask:
-    prefixes, own = routes.graph.prefixes, (subnet(each.prefix) for each in router.bgp.aggregates)
+    prefixes, own = routes.graph.prefixes, (each.prefix.network() for each in router.bgp.aggregates)
     return prefixes.mask(each for each in own if prefixes.inside(each, each.length + 1) & routes.known[router])
 
 

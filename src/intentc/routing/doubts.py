@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from intentc.ipv4 import Prefix
 from intentc.routing import origins, statics
-from intentc.routing.hosts import subnet
 from intentc.routing.prefixes import Mask, bits, repeated, union
 from intentc.routing.routers import Router
 
@@ -69,7 +68,7 @@ def _unbacked(graph: Graph, router: Router) -> Iterator[str]:
     prefixes, bgp, known = graph.prefixes, router.bgp, graph.statics.get(router, [])
     if bgp.import_check is None and bgp.networks:
         backed = {each.subnet for each in graph.connected[router]} | {each.prefix for each in known}
-        backed.update(subnet(each.prefix) for each in bgp.aggregates)
+        backed.update(each.prefix.network() for each in bgp.aggregates)
         for prefix in bgp.networks:
             if prefix not in backed and prefixes.inside(prefix) & graph.host_targets:
                 yield f"its `network` {prefix} has no route of that prefix, which the system may or may not require"
@@ -86,7 +85,7 @@ def _unlike_origins(graph: Graph, sources: dict[Router, Mask]) -> Iterator[tuple
     shared = union(route for route in bits(repeated(sources.values())) if _touches(graph, prefixes.first(route)))
     kinds: dict[tuple[Prefix, int], dict[bool, Router]] = defaultdict(dict)
     for router, own in sources.items() if shared else ():
-        summaries = {subnet(each.prefix) for each in router.bgp.aggregates}
+        summaries = {each.prefix.network() for each in router.bgp.aggregates}
         for prefix in prefixes.members(own & shared):
             if prefix not in summaries:
                 plain = prefix in router.bgp.networks or prefix not in graph.announced[router]

@@ -8,7 +8,6 @@ from intentc.facts.network import Network
 from intentc.ipv4 import Prefix
 from intentc.routing import gaps, origins, statics
 from intentc.routing.doubts import doubts
-from intentc.routing.hosts import subnet
 from intentc.routing.origins import Connected
 from intentc.routing.prefixes import Mask, Prefixes, union
 from intentc.routing.routers import Face, Router
@@ -103,7 +102,7 @@ def anchored(router: Router, usable: list[Static]) -> set[Prefix]:
 
 
 def _find_targets(made: Graph) -> None:
-    summaries = {r: {subnet(each.prefix) for each in r.bgp.aggregates} for r in made.routers.values()}
+    summaries = {r: {each.prefix.network() for each in r.bgp.aggregates} for r in made.routers.values()}
     origins_of = Counter(prefix for r, own in summaries.items() for prefix in own | made.announced[r])
     others = {each.prefix for own in made.statics.values() for each in own}
     if any(face.peering.default_originate for router in made.routers.values() for face in router.faces.values()):

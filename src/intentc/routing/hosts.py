@@ -10,11 +10,6 @@ from intentc.ipv4 import Prefix
 _MAIN_PRIORITY = 32766
 
 
-def subnet(address: Prefix) -> Prefix:
-    spare = 32 - address.length
-    return Prefix(address.address >> spare << spare, address.length)
-
-
 def lookup(host: Host, destination: int, source: int | None = None, nic: str | None = None) -> Route | None:
     """RDMA gives both a source and a NIC; a bound socket gives only the source.
 
@@ -31,7 +26,7 @@ def lookup(host: Host, destination: int, source: int | None = None, nic: str | N
 def _routes(host: Host) -> Iterator[Route]:
     for nic in host.nics.values():
         if nic.up is not False:
-            yield from (Route(subnet(address), None, nic.name) for address in nic.addresses)
+            yield from (Route(address.network(), None, nic.name) for address in nic.addresses)
     yield from host.routes or ()
 
 

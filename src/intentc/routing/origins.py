@@ -8,7 +8,6 @@ from intentc.facts.network import Network
 from intentc.facts.switch import Port, Switch
 from intentc.ipv4 import Prefix
 from intentc.routing import policy
-from intentc.routing.hosts import subnet
 from intentc.topology.model import Topology
 
 
@@ -48,7 +47,7 @@ def connected(switch: Switch, hosts: list[Port], linked: Container[str]) -> list
     own = {port.name for port in hosts}
     found = [Connected(address, name) for address, name in loopbacks(switch).items()]
     found += [
-        Connected(subnet(address), name, (name,) if name in own else ())
+        Connected(address.network(), name, (name,) if name in own else ())
         for name, port in switch.ports.items()
         if port.addresses and port.profile.up and port.profile.vrf == "default" and (name in own or name in linked)
         for address in port.addresses
@@ -60,7 +59,9 @@ def connected(switch: Switch, hosts: list[Port], linked: Container[str]) -> list
     for name, each in switch.interfaces.items():
         if each.kind != "loopback" and each.vrf == "default":
             ports = tuple(behind.get(each.vlan if each.kind == "svi" else name, ()))
-            found += [Connected(own_subnet, name, ports) for own_subnet in dict.fromkeys(map(subnet, each.addresses))]
+            found += [
+                Connected(own_subnet, name, ports) for own_subnet in dict.fromkeys(map(Prefix.network, each.addresses))
+            ]
     return found
 
 
@@ -90,6 +91,6 @@ def announced(bgp: Bgp, entered: Iterable[Connected], others: Iterable[Prefix] =
         spare = 32 - summary.prefix.length
         top = summary.prefix.address >> spare
         if inside := [route for route in routes if route.address >> spare == top and route.length > 32 - spare]:
-            summaries.add(subnet(summary.prefix))
+            summaries.add(summary.prefix.network())
             hidden.update(inside if summary.summary_only else ())
     return routes - hidden | summaries

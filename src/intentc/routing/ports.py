@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from intentc.facts.host import Host, Route
 from intentc.ipv4 import Prefix, dotted
 from intentc.routing.graph import Graph
-from intentc.routing.hosts import lookup, subnet
+from intentc.routing.hosts import lookup
 from intentc.routing.prefixes import Mask
 from intentc.routing.routers import Router
 from intentc.topology.model import End
@@ -76,7 +76,7 @@ def host_ports(graph: Graph) -> list[HostPort]:
 
 def _addressed(host: Host | None, end: End, leaf: Prefix, routes: dict[End, list[Route]]) -> tuple[int, Host | None]:
     nic = host.nics.get(end[1]) if host else None
-    first = subnet(leaf).address + (leaf.length < 31)
+    first = leaf.network().address + (leaf.length < 31)
     address = nic.addresses[0].address if nic and nic.addresses else first + (first == leaf.address)
     if not host or not nic or host.routes is None or not nic.addressing_known:
         return address, None

@@ -134,7 +134,7 @@ def _host(old: Host, new: Host) -> DeviceDiff:
 
 
 def _script(device: Host, name: str) -> str | None:
-    source = next((each for each in reversed(device.sources) if reading.file_name(each) == name), None)
+    source = next((each for each in reversed(device.sources) if each.name == name), None)
     return source.text if source and source.kind == "script" else None
 
 

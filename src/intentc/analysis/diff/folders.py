@@ -36,7 +36,7 @@ class Member:
     broken: bool = False  # known to have an unreadable file
 
     def contents(self) -> Files:
-        return sorted(((reading.file_name(source), content(source)) for source in self.sources), key=lambda f: f[0])
+        return sorted(((source.name, content(source)) for source in self.sources), key=lambda f: f[0])
 
     def read(self) -> reading.Reading:
         self.contents()  # refuses a file that cannot be opened
@@ -100,11 +100,8 @@ def _side(top: Path, plans: Plans) -> Side:
 def _owner(path: str) -> tuple[str, str] | None:
     """The role and name of the device whose folder holds this file, and not in a subfolder."""
     top, *rest = path.split("/")
-    return (
-        ({"hosts": "host", "switches": "switch"}[top], rest[0])
-        if len(rest) == 2 and top in ("hosts", "switches")
-        else None
-    )
+    role = {"hosts": "host", "switches": "switch"}.get(top)
+    return (role, rest[0]) if role and len(rest) == 2 else None
 
 
 def _copies(found: Collection[str], written: Collection[str]) -> set[str]:

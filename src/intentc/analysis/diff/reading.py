@@ -21,10 +21,6 @@ class Reading(NamedTuple):
     opaque: dict[str, object]
 
 
-def file_name(source: Source) -> str:
-    return source.path.rpartition("/")[2]
-
-
 def bare(name: str, content: bytes) -> bytes:
     """A file that no tree holds. Only of lldpd.conf do we know the comments."""
     if name != "lldpd.conf":
@@ -36,12 +32,12 @@ def read(sources: Sequence[Source], name: str | None = None) -> Reading:
     # A host's own nccl.conf replaces one that all hosts share. The two are about to lose their folders.
     folders = [source.path.rpartition("/")[0] for source in sources if source.kind == "nccl"]
     sources = [s for s in sources if s.kind != "nccl" or s.path.rpartition("/")[0] == folders[-1]]
-    kinds = [source.kind or recognise.kind_of(file_name(source), source.content) for source in sources]
+    kinds = [source.kind or recognise.kind_of(source.name, source.content) for source in sources]
     switch = any(kind in _SWITCH_KINDS for kind in kinds)
     # Under switches/, several NVUE files are one config; but a wrong name there costs a search for its line.
     whole = name or sum(kind in ("nvue", "nv_set") for kind in kinds) > 1
     home = "hosts/host/" if not switch else f"switches/{(name or 'switch').replace('/', '_')}/" if whole else ""
-    own = [Source.of(home + file_name(s), s.content, kind) for s, kind in zip(sources, kinds, strict=True)]
+    own = [Source.of(home + s.name, s.content, kind) for s, kind in zip(sources, kinds, strict=True)]
     network = discover.read(source for source in own if source.kind and (source.kind in _SWITCH_KINDS) == switch)
     devices: list[Host | Switch] = [*network.switches.values(), *network.hosts.values()]
     device = devices[0] if devices else None
@@ -63,7 +59,7 @@ def read(sources: Sequence[Source], name: str | None = None) -> Reading:
     if isinstance(device, Switch) and device.nos == "cumulus":  # NVUE writes frr.conf itself
         used |= {source.path for source in own if source.kind == "frr"}
     opaque: dict[str, object] = {
-        file_name(source): bare(file_name(source), source.content) for source in own if source.path not in used
+        source.name: bare(source.name, source.content) for source in own if source.path not in used
     }
     if isinstance(device, Switch) and device.nos == "cumulus" and not unreadable:
         opaque |= _left_out(device)

@@ -36,7 +36,7 @@ def read(files: dict[str, bytes]) -> Ends:
 def _end(switch: Switch, port: Port) -> End:
     profile, qos, bgp = port.profile, port.profile.qos, switch.bgp
     peering = bgp.neighbors.get(port.name) if bgp else None
-    subnets = [address >> (32 - length) << (32 - length) for address, length in port.addresses]
+    subnets = [each.network().address for each in port.addresses]
     return End(
         profile.speed,
         profile.fec,

@@ -17,11 +17,11 @@ _QOS = frozenset({
 def read(name: str, sources: list[Source]) -> Host:
     """Files that all hosts share come first. A host's own file replaces a shared one of its name, or nccl.conf."""
     host = Host(name, list(sources))
-    own = {"" if source.kind == "nccl" else _name(source): source for source in sources}
-    plans = sorted((source for source in own.values() if source.kind == "netplan"), key=_name)
+    own = {"" if source.kind == "nccl" else source.name: source for source in sources}
+    plans = sorted((source for source in own.values() if source.kind == "netplan"), key=lambda source: source.name)
     others = [source for source in own.values() if source.kind not in ("netplan", "lldpd")]
     netdevs = tuple([netdev for source in plans for netdev in netplan.attach(host, source)])
-    found = setup.read(tuple([setup.File(s.kind or "", _name(s), s.content) for s in others]), netdevs)
+    found = setup.read(tuple([setup.File(s.kind or "", s.name, s.content) for s in others]), netdevs)
 
     for netdev, qos, pci, rdma in found.nics:
         nic = host.nics.get(netdev) or host.nics.setdefault(netdev, Nic(netdev))
@@ -47,10 +47,6 @@ def read(name: str, sources: list[Source]) -> Host:
     return host
 
 
-def _name(source: Source) -> str:
-    return source.path.rpartition("/")[2]
-
-
 def _locate(
     found: setup.Setup, others: list[Source], plans: list[Source], aspect: str, port: str | None, key: Any
 ) -> Spot | None:
@@ -58,7 +54,7 @@ def _locate(
     places = found.notes.places
     place: Place | None
     if aspect == "file":
-        return next((Spot(source.path) for source in others if _name(source) == key), None)
+        return next((Spot(source.path) for source in others if source.name == key), None)
     if aspect == "option":
         return next(filter(None, (netplan.locate_option(source, port, key) for source in reversed(plans))), None)
     if aspect == "nccl" and (own := found.nccl_places.get(port or "")):

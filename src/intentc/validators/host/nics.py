@@ -7,7 +7,6 @@ from ipaddress import IPv6Interface
 from intentc.facts.host import MAIN_TABLE, Host, Nic
 from intentc.facts.source import Severity
 from intentc.ipv4 import Prefix
-from intentc.routing.hosts import subnet
 from intentc.topology.votes import outliers
 from intentc.validators.explained import others
 from intentc.validators.host.rails import rails
@@ -221,7 +220,7 @@ def _subnets(nics: list[Nic]) -> dict[object, list[Nic]]:
     for nic in nics:
         for address in nic.addresses:
             if address.length < 31:
-                users.setdefault(subnet(address), []).append(nic)
+                users.setdefault(address.network(), []).append(nic)
         for text in nic.addresses6:
             with suppress(ValueError):  # the reader reports it
                 users.setdefault(IPv6Interface(text).network, []).append(nic)

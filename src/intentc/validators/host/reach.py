@@ -8,7 +8,6 @@ from typing import NamedTuple
 from intentc.facts.host import MAIN_TABLE, Nic
 from intentc.facts.switch import Switch
 from intentc.ipv4 import Prefix
-from intentc.routing.hosts import subnet
 from intentc.validators.host.rails import Rails, rails
 from intentc.validators.rule import Subject, once
 
@@ -107,7 +106,7 @@ def reach(fabric: Subject) -> Reach:
             matching = rules[address]
             if wide:
                 matching += [rule for source, rule in wide if not source or source.covers(Prefix(address, 32))]
-            link = subnet(nic.addresses[0]) if length < 30 else None
+            link = nic.addresses[0].network() if length < 30 else None
             kind.append((name, zone, link, tuple(routes[name]), tuple(matching)))
         if host.routes is not None and kind:
             kinds[tuple(kind)].append(own)
@@ -119,14 +118,14 @@ def reach(fabric: Subject) -> Reach:
 
 def first_outside(addresses: list[int], prefixes: Iterable[Prefix]) -> int | None:
     place = 0
-    for start, length in sorted(map(subnet, prefixes)):
+    for start, length in sorted(map(Prefix.network, prefixes)):
         if place < len(addresses) and addresses[place] >= start:
             place = max(place, bisect_left(addresses, start + (1 << 32 - length)))
     return addresses[place] if place < len(addresses) else None
 
 
 def any_inside(addresses: list[int], prefix: Prefix) -> bool:
-    place = bisect_left(addresses, subnet(prefix).address)
+    place = bisect_left(addresses, prefix.network().address)
     return place < len(addresses) and prefix.covers(Prefix(addresses[place], 32))
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 
 from intentc.facts.network import Link
 from intentc.ipv4 import Prefix
-from intentc.routing.hosts import subnet as network_of
 from intentc.topology.model import End
 from intentc.topology.votes import commonest
 from intentc.validators.link.common import cables, nic_at, side
@@ -62,8 +61,8 @@ def _alike(one: tuple[Prefix, ...], other: tuple[Prefix, ...]) -> bool:
 def crossed(fabric: Subject) -> dict[End, End]:
     """Ports whose subnet is that of a port on another mismatched link, both ways: the mark of swapped cables."""
     links = mismatched(fabric)
-    upper = {network_of(other[0]): link[2:4] for link, _, other in links if other}
-    found = {link[:2]: home for link, one, _ in links if one and (home := upper.get(network_of(one[0])))}
+    upper = {other[0].network(): link[2:4] for link, _, other in links if other}
+    found = {link[:2]: home for link, one, _ in links if one and (home := upper.get(one[0].network()))}
     return found | {home: end for end, home in found.items()}
 
 
@@ -92,7 +91,7 @@ def _oddness(fabric: Subject, end: tuple[str, str], own: tuple[Prefix, ...]) -> 
     gateways = [Prefix(r.via, 32) for r in host.routes or () if r.nic == end[1] and r.via] if host else []
     lost = not any(own[0].covers(gateway) for gateway in gateways)
     stray = lost if host else _no_gateway(fabric, end, own)
-    return False, mostly, network_of(own[0]) in in_use, bool(length and own[0].length != length), stray
+    return False, mostly, own[0].network() in in_use, bool(length and own[0].length != length), stray
 
 
 @once
@@ -101,7 +100,7 @@ def _evidence(fabric: Subject) -> tuple[Counter[str], set[Prefix]]:
     wrong = {link for link, _, _ in mismatched(fabric)}
     sound = (upper for link, _, _, upper in cables(fabric) if upper and link not in wrong)
     counts = Counter(name for link in wrong for name in (link.a, link.b))
-    return counts, {network_of(each) for port in sound for each in port.addresses}
+    return counts, {each.network() for port in sound for each in port.addresses}
 
 
 def _no_gateway(fabric: Subject, end: tuple[str, str], own: tuple[Prefix, ...]) -> bool:

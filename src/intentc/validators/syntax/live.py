@@ -53,7 +53,7 @@ def running_config(live: Live, seen: Seen) -> Results:
     Fix: Push the build, or put the change into the intent. A drain by hand is a warning.
     """
     built = live.built_switch(seen.name) if seen.name in live.switches else live.built_host(seen.name)
-    paths = {source.path.rpartition("/")[2]: source.path for source in built.sources}
+    paths = {source.name: source.path for source in built.sources}
     ports: dict[tuple[str, str | None], list[str]] = defaultdict(list)
     for each in seen.drift():
         if each.kind == "hidden":
